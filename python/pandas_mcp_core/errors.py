@@ -1,0 +1,28 @@
+"""The one exception that this package raises on purpose."""
+
+from typing import Literal
+
+ErrorKind = Literal[
+    "not_found",  # no such file
+    "forbidden",  # the path policy or the system refuses it
+    "too_large",  # past a stated limit
+    "unreadable",  # empty, binary, damaged, encrypted, or changed while being read
+    "unknown_sheet",
+    "unknown_column",
+    "invalid_argument",
+    "disabled",  # switched off by a setting
+    "cancelled",
+    "failed",  # anything else, such as a full disk
+]
+
+
+class Error(Exception):
+    """A failure whose message names the mistake and the way out."""
+
+    def __init__(self, kind: ErrorKind, message: str) -> None:
+        super().__init__(kind, message)
+        self.kind = kind
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,6 @@
+//! The work behind pandas-mcp-server: reading files into typed columns, counting them, and confining workers.
+//!
+//! Only `python` knows the interpreter, so everything else builds and tests without one.
+
+#[cfg(feature = "python")]
+mod python;
