@@ -1,0 +1,9 @@
+"""Every tool, in the order that a model should meet them."""
+
+from pandas_mcp_core.tools import reading
+from pandas_mcp_core.tools.definition import Tool
+
+TOOLS: tuple[Tool, ...] = (
+    reading.read_metadata_tool,
+    reading.interpret_column_data,
+)
