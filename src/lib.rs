@@ -2,5 +2,6 @@
 //!
 //! Only `python` knows the interpreter, so everything else builds and tests without one.
 
+pub mod confine;
 #[cfg(feature = "python")]
 mod python;

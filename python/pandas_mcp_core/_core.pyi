@@ -66,3 +66,6 @@ class Columns:
     def smallest_types(self) -> list[str | None]: ...
     def to_stream(self, coded: bool) -> object:
         """An Arrow C stream capsule. With `coded`, repetitive text stays dictionary-coded."""
+
+def confine(*, readable: list[str], listable: list[str], scratch: str, max_file_size: int) -> None:
+    """Confine this single-threaded process for good, or raise `OSError` with the reason why that cannot be done."""

@@ -1,5 +1,7 @@
 //! The extension module. A binding converts, releases the GIL, calls the library and converts back.
 
+mod confine;
+
 use pyo3::prelude::*;
 
 #[global_allocator]
@@ -8,5 +10,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(confine::confine, module)?)?;
     Ok(())
 }
