@@ -69,3 +69,6 @@ class Columns:
 
 def confine(*, readable: list[str], listable: list[str], scratch: str, max_file_size: int) -> None:
     """Confine this single-threaded process for good, or raise `OSError` with the reason why that cannot be done."""
+
+def write_arrow(table: object, descriptor: int) -> None:
+    """Write any object with `__arrow_c_stream__` as an Arrow IPC stream. The caller keeps its descriptor."""
