@@ -44,7 +44,10 @@ if (!(fs.existsSync(bundle) && fs.existsSync(licences) && read(bundle).startsWit
     for (const name of ["package.json", "package-lock.json"]) {
       fs.copyFileSync(path.join(here, name), path.join(scratch, name));
     }
-    execSync("npm ci --ignore-scripts --no-audit --no-fund --prefer-offline", { cwd: scratch, stdio: ["ignore", 2, 2] });
+    execSync("npm ci --ignore-scripts --no-audit --no-fund --prefer-offline", {
+      cwd: scratch,
+      stdio: ["ignore", 2, 2],
+    });
     const installed = (file) => read(scratch, "node_modules", file).trim();
     // A page has no source maps beside it, and must not ask for any.
     const scripts = SCRIPTS.map((file) => installed(file).replace(/^\/\/# sourceMappingURL=.*/m, ""));
