@@ -43,13 +43,15 @@ def copy_sources(source):
     shutil.rmtree(source / "python/pandas_mcp_core/chart/vendor", ignore_errors=True)
     for name in ("pyproject.toml", "build.rs", ".gitignore", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
-    # maturin takes no scripts beside a program, and reads .gitignore only in a repository.
+    # maturin takes no scripts beside a program.
     project = source / "pyproject.toml"
     project.write_bytes(project.read_bytes().replace(b"[project.scripts]", b"[tool.unused]"))
-    subprocess.run(["git", "init", "--quiet", source], check=True)
     (source / "Cargo.toml").write_text(EMPTY_CRATE)
     (source / "src").mkdir()
     (source / "src/main.rs").write_text("fn main() {}\n")
+    # .gitignore counts only where the sources are tracked.
+    subprocess.run(["git", "init", "--quiet"], cwd=source, check=True)
+    subprocess.run(["git", "add", "."], cwd=source, check=True)
     return source
 
 

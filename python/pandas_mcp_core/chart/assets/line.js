@@ -29,7 +29,21 @@ const lineChart = {
     options.scales = { x: (x.positions ? positionAxis : categoryAxis)(scene, width), y: valueAxis(scene, plot, false) };
     if (view.data_labels) options.layout.padding.right = 24;
     // A stretch of the line itself, so that its dashes show.
-    Object.assign(options.plugins.legend.labels, { boxWidth: 22, boxHeight: 0 });
+    Object.assign(options.plugins.legend.labels, {
+      usePointStyle: true,
+      pointStyleWidth: 24,
+      generateLabels: (chart) =>
+        chart.data.datasets.map(({ label, borderColor, borderDash, hidden }, datasetIndex) => ({
+          text: label,
+          fontColor: theme.ink,
+          pointStyle: "line",
+          strokeStyle: borderColor,
+          lineWidth: 3,
+          lineDash: borderDash,
+          hidden,
+          datasetIndex,
+        })),
+    });
     const overhang = Math.max(view.point_size, LONE_POINT) + 2;
     const shapes = Object.values(POINT_SHAPES);
     const datasets = series.map(({ name, values, hidden }, at) => {
