@@ -1,0 +1,124 @@
+"""Answering a worker. Any request may be forged, so each is checked, and each path goes through the gate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import ExitStack
+from types import NoneType
+
+from pandas_mcp_core.errors import Error
+from pandas_mcp_core.metadata import plain_read_warning
+from pandas_mcp_core.sandbox.channel import BadMessageError, ChannelClosedError, Message, field
+from pandas_mcp_core.sandbox.pool import Pool
+from pandas_mcp_core.sandbox.processes import Worker
+from pandas_mcp_core.sandbox.sharing import SMALLEST_CACHED, Sharing
+from pandas_mcp_core.sandbox.shelf import Shared
+from pandas_mcp_core.sandbox.watchdog import Run
+from pandas_mcp_core.workspace.files import OpenFile
+from pandas_mcp_core.workspace.gate import Gate
+
+MAX_WARNINGS = 5
+# The arguments of a cached read are kept as its key.
+MAX_ARGUMENT_CHARS = 100_000
+
+Answer = tuple[Message, Sequence[int]]
+# What it enters in the stack lasts until the answer has been sent.
+Handler = Callable[[Message, ExitStack], Answer]
+
+
+def converse(worker: Worker, job: Message, descriptors: Sequence[int], handlers: dict[str, Handler]) -> Message:
+    """Give a worker its job and answer its requests. Returns its last message."""
+    worker.send(job, descriptors)
+    while (name := field(request := worker.receive(), "request", str)) != "finish":
+        if name not in handlers:
+            raise BadMessageError
+        with ExitStack() as lent:
+            try:
+                answer = handlers[name](request, lent)
+            except Error as refusal:
+                answer = {"refused": refusal.kind, "message": refusal.message}, ()
+            except OSError as error:
+                answer = {"refused": "failed", "message": f"The server could not pass on the data: {error}."}, ()
+            worker.send(*answer)
+    return request
+
+
+class DataRequests:
+    """The requests for data that one run makes."""
+
+    def __init__(self, gate: Gate, sharing: Sharing, pool: Pool, run: Run) -> None:
+        self._gate = gate
+        self._sharing = sharing
+        self._pool = pool
+        self._run = run
+        self.warnings: list[str] = []
+
+    def handlers(self) -> dict[str, Handler]:
+        return {"open": self._open, "stat": self._stat, "list": self._list, "load": self._load, "read": self._read}
+
+    def _file(self, request: Message, lent: ExitStack) -> OpenFile:
+        """The only way in which a worker comes by a file's own bytes."""
+        return lent.enter_context(self._gate.open(field(request, "path", str)))
+
+    def _open(self, request: Message, lent: ExitStack) -> Answer:
+        return {}, [self._file(request, lent).descriptor]
+
+    def _stat(self, request: Message, lent: ExitStack) -> Answer:
+        status = self._gate.stat(field(request, "path", str))
+        times = [f"st_{moment}time{unit}" for moment in "amc" for unit in ("", "_ns")]
+        return {"fields": list(status), "times": {name: getattr(status, name) for name in times}}, ()
+
+    def _list(self, request: Message, lent: ExitStack) -> Answer:
+        return {"entries": self._gate.list_folder(field(request, "path", str))}, ()
+
+    def _load(self, request: Message, lent: ExitStack) -> Answer:
+        columns = field(request, "columns", list, NoneType)
+        if not all(isinstance(name, str) for name in columns or ()):
+            raise BadMessageError
+        source, sheet = field(request, "source", str), field(request, "sheet", str, int, NoneType)
+        # No options means those that hold for the file; an empty mapping would set them aside.
+        table = self._gate.table(source, sheet, field(request, "options", dict) or None, self._run.call)
+        return _lend(self._sharing.table(table, columns), lent)
+
+    def _read(self, request: Message, lent: ExitStack) -> Answer:
+        file = self._file(request, lent)
+        read = {"reader": field(request, "reader", str), "path": request["path"]}
+        if read["reader"] not in SMALLEST_CACHED:
+            raise BadMessageError
+        arguments = field(request, "arguments", list, NoneType)
+        read["arguments"] = arguments if len(str(arguments)) <= MAX_ARGUMENT_CHARS else None
+        if field(request, "plain", bool) and (reasons := self._sharing.plain_read_differs(file)):
+            self._warn(f"{file.path.name}: {plain_read_warning(reasons)}")
+        shared = self._sharing.frames(file, read, self._run.call, lambda parts: self._parse(file, read, parts))
+        return _lend(shared, lent)
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self.warnings and len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(warning)
+
+    def _parse(self, file: OpenFile, read: Message, parts: Sequence[int]) -> Message | None:
+        """Code could poison the cache from its own worker, so the file is parsed in one that runs none."""
+        opened: set[Hashable] = set()
+
+        def open_and_note(request: Message, lent: ExitStack) -> Answer:
+            again = self._file(request, lent)
+            opened.add(again.version)
+            return {}, [again.descriptor]
+
+        worker = self._pool.take(self._run.call)
+        try:
+            with self._run.minding(worker):
+                parsed = converse(worker, {"job": "parse", **read}, parts, {"open": open_and_note, "stat": self._stat})
+        except (ChannelClosedError, BadMessageError):
+            return None
+        finally:
+            self._pool.release(worker)
+        if opened != {file.version}:
+            return None
+        return {key: parsed[key] for key in ("layout", "warnings") if key in parsed}
+
+
+def _lend(shared: Shared, lent: ExitStack) -> Answer:
+    # The stack keeps the files open, should the shelf drop them meanwhile.
+    lent.callback(lambda: shared)
+    return shared.answer, [lent.enter_context(part.reading()) for part in shared.parts]
