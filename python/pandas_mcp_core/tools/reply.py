@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from typing import Any
 Json = dict[str, Any]
 
 _EXACT_IN_A_DOUBLE = 2**53
+_LONG_INTEGER = re.compile(r"(?:^|[\[,: ])-?[0-9]{16}")
 # When a reply is shrunk, text keeps this many characters for each item that a list keeps.
 _CHARS_PER_ITEM = 20
 _CUTS_LISTED = 5
@@ -31,8 +33,11 @@ class Reply:
 
 def encode(value: Any, indent: int | None = None) -> str:
     """Strict JSON, as it is sent: its length is what the size limit counts."""
-    separators = (",", ": " if indent else ":")
-    text = json.dumps(_strict(value), ensure_ascii=False, allow_nan=False, indent=indent, separators=separators)
+    dumps = json.JSONEncoder(ensure_ascii=False, indent=indent, separators=(",", ": " if indent else ":")).encode
+    text = dumps(value)
+    # Walking the value is slow, and few replies hold anything that it would change.
+    if "NaN" in text or "Infinity" in text or _LONG_INTEGER.search(text):
+        text = dumps(_strict(value))
     # Half a surrogate pair, as in a file name that is not UTF-8, cannot be sent.
     return text.encode(errors="replace").decode()
 

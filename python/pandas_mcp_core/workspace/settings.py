@@ -3,6 +3,8 @@
 A dataclass and argparse do this because importing pydantic takes longer than describing a small file.
 """
 
+# ruff: noqa: RUF009 - `_setting` returns a dataclass field, not a shared default.
+
 import argparse
 import math
 import os
