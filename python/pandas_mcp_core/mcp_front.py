@@ -126,7 +126,8 @@ class _OnceListedOrCalled(Middleware):
         return result
 
 
-def build_server(workspace: Workspace, warm_up: Callable[[], None] | None = None) -> FastMCP:
+def build_server(workspace: Workspace, *, warm_up: bool = False) -> FastMCP:
+    """With `warm_up`, the sandbox gets ready while the model is still reading the list of tools."""
     # A pool of our own: the transport reads and writes on anyio's, and must never wait behind tools.
     threads = ThreadPoolExecutor(MAX_RUNNING_CALLS, thread_name_prefix="tool")
     return FastMCP(
@@ -134,7 +135,7 @@ def build_server(workspace: Workspace, warm_up: Callable[[], None] | None = None
         instructions=_instructions(workspace),
         version=_core.__version__,
         tools=[_ServedTool.serving(tool, workspace, threads) for tool in TOOLS],
-        middleware=[_OnceListedOrCalled(warm_up, threads)] if warm_up else [],
+        middleware=[_OnceListedOrCalled(lambda: workspace.sandbox.start(), threads)] if warm_up else [],
         mask_error_details=True,
         dereference_schemas=False,
     )

@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 from collections.abc import Sequence
-from functools import partial
 
 from pandas_mcp_core import _core, logs
 from pandas_mcp_core.errors import Error
@@ -34,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     logs.configure(settings)
     workspace = Workspace(settings)
-    server = build_server(workspace, partial(_warm_up, workspace) if settings.enable_code_execution else None)
+    server = build_server(workspace, warm_up=settings.enable_code_execution)
 
     def close() -> None:
         for number in _STOP_SIGNALS:
@@ -54,15 +53,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         server.run("stdio", show_banner=False)
     finally:
         close()
-
-
-def _warm_up(workspace: Workspace) -> None:
-    try:
-        workspace.sandbox.start()
-    except Error as error:  # The first call that runs code meets the same error, and reports it in full.
-        logs.event(logging.DEBUG, "sandbox not started", kind=error.kind)
-    except Exception as error:
-        logs.unexpected("sandbox", error)
 
 
 if __name__ == "__main__":

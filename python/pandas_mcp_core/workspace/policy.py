@@ -38,8 +38,8 @@ class Policy:
         home = Path.home()
         self._closed: dict[tuple[str, ...], str | None] = {}
         if not self.data_dirs:
-            ordinary = [*_ORDINARY, *(home / name for name in _ORDINARY_AT_HOME), *_named_by(_ORDINARY_VARIABLES)]
-            self._mark([*ordinary, settings.output_dir], None)
+            at_home = [home / name for name in _ORDINARY_AT_HOME]
+            self._mark([*_ORDINARY, *at_home, *_named_by(_ORDINARY_VARIABLES), settings.output_dir], None)
         self._mark([*_SYSTEM, *_named_by(_SYSTEM_VARIABLES)], "a system folder")
         application_data = [home / name for name in _APPLICATION_DATA_AT_HOME]
         self._mark([*application_data, *_named_by(_APPLICATION_DATA_VARIABLES)], "an application-data folder")

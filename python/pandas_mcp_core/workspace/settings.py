@@ -209,8 +209,7 @@ OPTIONS = tuple(
 )
 
 
-def add_flags(parser: argparse.ArgumentParser, *, listed: bool = True) -> None:
-    """Give `parser` every setting's flag; unless `listed`, they work but stay out of its help."""
+def add_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings", f"Each is also a variable: --output-dir is {PREFIX}OUTPUT_DIR.")
     for option in OPTIONS:
         group.add_argument(
@@ -219,7 +218,7 @@ def add_flags(parser: argparse.ArgumentParser, *, listed: bool = True) -> None:
             action="append",
             default=argparse.SUPPRESS,
             metavar=option.kind.metavar,
-            help=f"{option.help} Default: {option.default}." if listed else argparse.SUPPRESS,
+            help=f"{option.help} Default: {option.default}.",
         )
 
 
