@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-from harness import in_memory
+from harness import Parses, in_memory
 
 _REAL_ENVIRONMENT = dict(os.environ)
 
@@ -78,3 +78,12 @@ async def mcp(workspace):
     """A client of a server on `workspace`: `reply = await mcp.call("read_metadata_tool", file_path=path)`."""
     async with in_memory(workspace) as session:
         yield session
+
+
+@pytest.fixture
+def parses(monkeypatch):
+    """Counts, delays or disturbs the gate's reads."""
+    from pandas_mcp_core.workspace import gate
+
+    monkeypatch.setattr(gate, "read_tables", spy := Parses(gate.read_tables))
+    return spy

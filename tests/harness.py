@@ -1,10 +1,12 @@
-"""A real MCP client for tool tests, in memory or over stdio."""
+"""What tests share: a real MCP client, in memory or over stdio, and ways to make and watch files."""
 
 import base64
+import csv
 import json
 import os
 import sys
-from contextlib import asynccontextmanager
+import threading
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 SERVER_COMMAND = [sys.executable, "-m", "pandas_mcp_core.server"]
@@ -74,3 +76,52 @@ async def over_stdio(*flags, command=SERVER_COMMAND, env=None, cwd=None, log_fil
     )
     async with Client(transport, **client_options) as client:
         yield Session(client)
+
+
+def write_workbook(path, sheets):
+    """`sheets` maps each name to its rows."""
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd", "in_memory": True}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return path
+
+
+def write_csv(path, rows, **dialect):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+class Parses:
+    """Stands before the gate's reader: `seen` lists the sheets of each parse, and `before` runs ahead of it."""
+
+    def __init__(self, read_tables):
+        self._read_tables = read_tables
+        self.seen = []
+        self.before = None
+
+    def __call__(self, source, sheets, options, progress):
+        self.seen.append(list(sheets))
+        if self.before:
+            self.before(progress)
+        return self._read_tables(source, sheets, options, progress)
+
+    @contextmanager
+    def held(self):
+        """Hold the next parse back until the block ends. Gives the events `started` and `release`."""
+        started, release = threading.Event(), threading.Event()
+
+        def hold(progress):
+            self.before = None
+            started.set()
+            release.wait(60)
+
+        self.before = hold
+        try:
+            yield started, release
+        finally:
+            release.set()
