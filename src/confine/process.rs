@@ -17,9 +17,9 @@ pub fn thread_count() -> io::Result<usize> {
 pub fn limit(max_file_size: u64) -> io::Result<()> {
     // When the machine runs out of memory, the kernel should pick the worker. Some containers forbid the hint.
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
-    // A core dump would be a copy of the user's data.
+    // A core dump would be a copy of the user's data. Unlike 0, a limit of 1 also keeps it from a crash handler.
     for (resource, most) in
-        [(libc::RLIMIT_CORE, 0), (libc::RLIMIT_FSIZE, max_file_size), (libc::RLIMIT_NOFILE, MAX_OPEN_FILES)]
+        [(libc::RLIMIT_CORE, 1), (libc::RLIMIT_FSIZE, max_file_size), (libc::RLIMIT_NOFILE, MAX_OPEN_FILES)]
     {
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: both calls get a pointer to a live `rlimit`.
@@ -31,12 +31,8 @@ pub fn limit(max_file_size: u64) -> io::Result<()> {
         }
     }
     drop_capabilities()?;
-    // SAFETY: these requests take integers only.
-    unsafe {
-        // A crash handler that reads dumps from a pipe ignores the core limit.
-        check(libc::prctl(libc::PR_SET_DUMPABLE, 0_u64))?;
-        check(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong))
-    }
+    // SAFETY: this request takes an integer only.
+    check(unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) })
 }
 
 fn drop_capabilities() -> io::Result<()> {

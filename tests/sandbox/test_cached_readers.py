@@ -76,10 +76,6 @@ EXCEL_OPTIONS = [
 COMPARE = """
 import pickle, warnings
 
-def same_cells(one, other):
-    kinds = lambda cells: [(type(cell), repr(cell), cell is np.nan) for cell in cells]
-    assert kinds(one) == kinds(other), (kinds(one), kinds(other))
-
 def same(got, expected):
     assert type(got) is type(expected), (got, expected)
     if isinstance(expected, dict):

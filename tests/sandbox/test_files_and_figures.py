@@ -91,6 +91,11 @@ def test_each_figure_comes_back_once(box, code, images, files):
     assert (len(answer.images), len(answer.data.get("files", []))) == (images, files)
 
 
+def test_a_frame_is_never_taken_for_a_plot(box):
+    code = "import matplotlib.pyplot; pd.DataFrame({'dtype': ['O'], 'figure': [1]})"
+    assert box.value(code) == {"dtype": {"0": "O"}, "figure": {"0": 1}}
+
+
 def test_images_are_bounded_in_number_and_size(box):
     code = """
         import matplotlib.pyplot as plt

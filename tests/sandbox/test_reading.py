@@ -100,6 +100,19 @@ def test_listings_show_what_the_policy_shows(any_box, tmp_path):
     }
 
 
+def test_a_relative_name_follows_the_working_folder(box):
+    (box.data.parent / "same name.csv").write_text("a\n1\n")
+    box.write("same name.csv", "a\n2\n")
+    code = """
+        import os
+        read = lambda: [pd.read_csv("same name.csv").a[0], load("same name.csv").a[0]]
+        result = read()
+        os.chdir(folder)
+        result += read() + os.listdir()
+    """
+    assert box.value(code, folder=box.data) == [1, 1, 2, 2, "same name.csv"]
+
+
 def test_a_missing_file_is_the_usual_exception_with_a_suggestion(box):
     box.write("sales.csv", CSV)
     for code in ("pd.read_csv(path)", "open(path)", "load(path)"):

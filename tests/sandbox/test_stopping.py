@@ -93,29 +93,35 @@ def test_excess_calls_queue_and_can_be_cancelled_there(make_box, monkeypatch):
         assert (slow.result()["content"], queued.result()) == (["waited"], 2)
 
 
-def started_since(before):
-    return [process for process in psutil.Process().children(recursive=True) if process not in before]
+def processes_of(root):
+    """The test's descendants that work in this private folder or look after it."""
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if Path(process.cwd()).is_relative_to(root) or str(root) in process.cmdline():
+                found.append(process)
+    assert len(found) >= 2
+    return found
 
 
 def test_calls_work_after_every_waiting_process_was_killed(make_box, start):
-    before = psutil.Process().children(recursive=True)
     box = make_box(worker_start=start)
     root = Path(box.value("__import__('os').getcwd()")).parents[1]
     eventually(lambda: {folder.name for folder in root.iterdir() if folder.is_dir()} == {"1", "2"})
-    for process in started_since(before):
+    for process in processes_of(root):
         with suppress(psutil.NoSuchProcess):
             process.kill()
     assert [box.value("1"), box.value("2")] == [1, 2]
 
 
 def test_closing_stops_running_code_and_leaves_nothing(make_box, start):
-    before, descriptors = psutil.Process().children(recursive=True), psutil.Process().num_fds()
+    descriptors = psutil.Process().num_fds()
     box, call = make_box(worker_start=start), Call()
     root = Path(box.value("__import__('os').getcwd()", box.write("a.csv", "a\n1\n"))).parents[1]
     with ThreadPoolExecutor() as threads:
         running = threads.submit(box.run, "while True: pass", call=call)
         eventually(lambda: call.step)
-        processes = started_since(before)
+        processes = processes_of(root)
         box.workspace.close()
         assert "shutting down" in running.result()["message"]
     eventually(lambda: not any(map(is_running, processes)))

@@ -1,6 +1,7 @@
 """Messages between the supervisor and its processes: JSON objects, each with any descriptors that go with it."""
 
 import json
+import select
 import socket
 import struct
 from collections.abc import Callable, Sequence
@@ -35,6 +36,9 @@ class Channel:
 
     def close(self) -> None:
         self._socket.close()
+
+    def has_message(self, within_seconds: float) -> bool:
+        return bool(select.select([self._socket], [], [], within_seconds)[0])
 
     def send(self, message: Message, descriptors: Sequence[int] = ()) -> None:
         body = json.dumps(message).encode()

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from pandas_mcp_core.errors import Error
@@ -46,18 +46,18 @@ class Pool:
     def take(self, call: Call) -> Worker:
         """A confined worker that has run nothing. Spares may have died while they waited; a new one must work."""
         while True:
+            call.raise_if_cancelled()
             with self._lock:
-                if self._closed:
-                    raise Error("cancelled", "The server is shutting down.")
                 is_spare = bool(self._spares)
                 starting = self._spares.popleft() if is_spare else self._starter.submit(self._start)
+            self._wait_for(starting, call)
             try:
-                return self._when_ready(self._when_started(starting, call), call)
+                return self._when_ready(starting.result(), call)
             except Error as error:
                 if not is_spare or error.kind != "failed":
                     raise
 
-    def _when_started(self, starting: Future[Worker], call: Call) -> Worker:
+    def _wait_for(self, starting: Future[Worker], call: Call) -> None:
         for _ in range(int(START_SECONDS / WAIT_SECONDS)):
             if starting.done() or call.cancelled:
                 break
@@ -66,11 +66,7 @@ class Pool:
             with self._lock:
                 self._spares.appendleft(starting)
             call.raise_if_cancelled()
-            raise Error("disabled", f"The process that runs code has not started after {START_SECONDS} seconds.")
-        try:
-            return starting.result()
-        except CancelledError:
-            raise Error("cancelled", "The server is shutting down.") from None
+            raise Error("failed", f"The process that runs code has not started after {START_SECONDS} seconds.")
 
     def _when_ready(self, worker: Worker, call: Call) -> Worker:
         forget = call.on_cancel(worker.kill)

@@ -23,7 +23,7 @@ class Printed:
     def text(self, room: int) -> tuple[str, int]:
         """Text whose JSON form takes about `room` characters at most, and how many of the bytes it shows."""
         kept = (self._head + self._tail).decode(errors="replace")
-        if self.total_bytes <= 2 * self._keep and len(encode(kept)) <= room:
+        if not kept or (self.total_bytes <= 2 * self._keep and len(encode(kept)) <= room):
             return kept, self.total_bytes
         half = min(room, len(kept)) // 2
         while True:

@@ -92,6 +92,7 @@ class _Supervisor:
         run = Run(self._settings, call)
         with ExitStack() as held:
             held.callback(call.on_cancel(lambda: run.stop("CANCELLED", "The call was cancelled.")))
+            # Closing cancels every run that is watched, and waits for it, before it closes the pool.
             held.enter_context(self._watchdog.watching(run))
             held.enter_context(self._place(run.call))
             worker = self._pool.take(run.call)

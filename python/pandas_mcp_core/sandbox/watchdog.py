@@ -98,9 +98,6 @@ def _overflows(root: Path, limit: int) -> bool:
                         folders.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):
             continue
-        except OSError:
-            # A folder that cannot be looked into could hold anything.
-            return True
     return False
 
 
@@ -136,7 +133,10 @@ class Watchdog:
             with self._changed:
                 runs = list(self._runs)
             for run in runs:
-                run.check()
+                try:
+                    run.check()
+                except OSError as error:
+                    run.stop("TOOL_EXECUTION_ERROR", f"The code was stopped, as it could not be watched: {error}.")
 
     def close(self) -> None:
         """Stop every run, and wait until their calls have let go of their workers."""

@@ -72,13 +72,12 @@ class Process:
         return bool(data)
 
     def memory(self) -> int:
-        try:
+        with suppress(FileNotFoundError, ProcessLookupError):
             # Any thread gives the figure for the whole process, but one that has ended gives 0.
             for task in Path(f"/proc/{self.pid}/task").iterdir():
-                if pages := int((task / "statm").read_text().split()[1]):
-                    return pages * os.sysconf("SC_PAGE_SIZE")
-        except OSError:
-            pass
+                with suppress(FileNotFoundError, ProcessLookupError):
+                    if pages := int((task / "statm").read_text().split()[1]):
+                        return pages * os.sysconf("SC_PAGE_SIZE")
         return 0
 
     def kill(self) -> None:

@@ -10,6 +10,7 @@ import datetime as dt
 import enum
 import json
 import math
+import sys
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
@@ -118,6 +119,8 @@ class _Walk:
             if value.ndim == 0:
                 return self.value(None if np.ma.is_masked(value) else value[()], place, depth)
             value = value.view(np.ndarray) if isinstance(value, np.matrix) else value
+        elif isinstance(value, np.void):
+            value = value.item()
         elif isinstance(value, tuple) and hasattr(value, "_asdict"):
             return self._container(value._asdict(), place, depth)
         elif dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -127,7 +130,7 @@ class _Walk:
             return self._container(value.data, place, depth)
         elif hasattr(type(value), "__arrow_c_stream__") or isinstance(value, pa.Array):
             return self._arrow(value, place, depth)
-        if isinstance(value, Collection | np.void) and not hasattr(value, "nnz"):
+        if isinstance(value, Collection) and not hasattr(value, "nnz"):
             items = islice(iter(value), self._count(len(value), "items", place))
             return [self.value(item, f"{place}[{number}]", depth) for number, item in enumerate(items)]
         return self.value(str(value), place, depth)
@@ -181,7 +184,7 @@ class _Walk:
 def _cells(column: "pd.Series[Any]") -> Iterable[Any]:
     """Narrow floats stay numpy's: widened to Python's, 0.1 would read 0.10000000149011612."""
     if column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8:
-        return column.array
+        return list(column.array)
     return column.tolist()
 
 
@@ -190,6 +193,9 @@ _NOT_SCALAR = object()
 
 def _scalar(value: Any) -> Any:
     """None, a boolean, a number or text. `reply.encode` sees to NaN, infinities and long integers."""
+    if isinstance(value, int) and value.bit_length() > sys.float_info.max_exp:
+        # Past any double, and perhaps past the length at which Python refuses to print an integer.
+        return str(Decimal(value))
     if value is None or type(value) in (str, int, float, bool):
         return value
     if value is pd.NA or value is pd.NaT:

@@ -8,6 +8,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
+
 from pandas_mcp_core.sandbox.limits import MAX_IMAGE_BYTES, MAX_IMAGE_SIDE, MAX_IMAGES
 
 if TYPE_CHECKING:
@@ -31,8 +34,9 @@ def figure_of(value: Any) -> Figure | None:
     if isinstance(value, list | tuple):
         # `plt.plot` gives a list of lines, and `plt.hist` gives its bars last.
         return figure_of(value[-1]) if value and value[-1] is not value else None
-    if getattr(value, "dtype", None) == "O" and value.size and hasattr(value, "flat"):
-        value = value.flat[0]
+    if isinstance(value, np.ndarray | pd.Series) and value.dtype == object and value.size:
+        # A grid of axes, or one for each group.
+        value = np.asarray(value).flat[0]
     if isinstance(value, artist.Artist) or type(value).__module__.startswith("seaborn."):
         figure: Figure | None = getattr(getattr(value, "figure", None), "figure", None)
         return figure

@@ -80,7 +80,11 @@ class FileRoute:
             # A relative name that the code has not written is one for the gate to find.
             unwritten = absolute.startswith(self._work) and not _access(absolute[:-1], os.F_OK)
             return absolute[len(self._work) : -1] if unwritten else None
-        return None if absolute.startswith(self._granted) else written
+        if absolute.startswith(self._granted):
+            return None
+        # After `os.chdir`, a relative name means a file in that folder and no other.
+        here = "" if os.path.isabs(written) else os.getcwd() + os.sep  # noqa: PTH109, PTH117
+        return written if here == self._work else here + written
 
     def open(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
         if self._link is not None and not isinstance(file, int) and options.get("opener") is None:

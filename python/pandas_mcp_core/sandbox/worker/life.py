@@ -20,6 +20,9 @@ from pandas_mcp_core.sandbox.worker.link import Link
 
 Job = Callable[[Link, Message, list[int]], Message]
 
+# A worker that is not wanted within this time is not part of a burst of calls, and has time to get ready.
+IDLE_SECONDS = 0.04
+
 
 def spawned() -> NoReturn:
     """The entry point of a spawned worker. Its channel is its standard input."""
@@ -51,6 +54,11 @@ class Libraries:
         route.install()
         return {"run": functools.partial(execute.run, route), "parse": route.parse_for_cache}
 
+    def rehearse(self) -> None:
+        from pandas_mcp_core.sandbox.worker.rehearsal import rehearse
+
+        rehearse()
+
 
 def live(descriptor: int, libraries: Libraries) -> NoReturn:
     status = 1
@@ -80,6 +88,8 @@ def _serve(channel: Channel, libraries: Libraries) -> None:
     _reseed()
     link = Link(channel)
     libraries.files.connect(link, setup)
+    if not channel.has_message(IDLE_SECONDS):
+        libraries.rehearse()
     _greet(channel, {"ready": True})
     job, descriptors = channel.receive()
     link.finish(jobs[job["job"]](link, job, descriptors))

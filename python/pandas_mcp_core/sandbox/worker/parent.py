@@ -47,7 +47,7 @@ def _fork(control: Channel, libraries: Libraries, channel: int, printed: int) ->
 
 
 def _warm_up(libraries: Libraries) -> None:
-    """Import what every worker would import on first use. No query runs: thread pools do not survive a fork."""
+    """Do once what every worker would do on first use. Nothing here may start a thread pool: none survives a fork."""
     assert libraries.jobs
     for module in (
         "concurrent.futures.thread",
@@ -58,6 +58,7 @@ def _warm_up(libraries: Libraries) -> None:
         "pandas.io.formats.string",
         "pyarrow.pandas_compat",
         "pyarrow.parquet",
+        "pyarrow.vendored.version",
         "python_calamine",
         "matplotlib.pyplot",
         "pandas.plotting._matplotlib",
@@ -68,3 +69,4 @@ def _warm_up(libraries: Libraries) -> None:
         except ImportError:
             # Some are private to one version of a library. Missing one costs a worker only time.
             continue
+    libraries.rehearse()

@@ -42,6 +42,7 @@ class ReaderRoute:
         self._real: dict[str, Callable[..., Any]] = {name: getattr(pd, name) for name in CACHED_READERS}
         self._link: Link | None = None
         self._options_at_start: object = None
+        self._parsed: object = None
 
     def install(self) -> None:
         for extension in ("xlsx", "xlsm", "xlsb", "xls", "ods"):
@@ -125,6 +126,8 @@ class ReaderRoute:
                 warnings.simplefilter("always")
                 frames = self._real[job["reader"]](job["path"], *arguments, **options)
             layout = packing.pack(frames, descriptors)
+            # Freeing them would only delay the answer: this process is about to end.
+            self._parsed = frames
         except Exception:
             return {}
         return {"layout": layout, "warnings": [[one.category.__name__, str(one.message)] for one in caught]}
