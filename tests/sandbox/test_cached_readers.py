@@ -196,6 +196,14 @@ def test_a_large_file_is_parsed_once_for_all_calls_and_edits_reach_none(any_box,
     assert parses == [True]
 
 
+def test_a_cached_read_prints_only_the_warnings_that_pandas_would(box, parses):
+    pd.DataFrame({"a": [1]}).to_excel(book := box.data / "book.xlsx")
+    assert box.run("pd.read_excel(book).shape", book=book)["output"] == ""
+    answer = box.run("pd.read_csv(path, on_bad_lines='warn').shape", path=box.write("bad.csv", "a\n1\n2,3\n"))
+    assert answer["output"].startswith("ParserWarning: Skipping line 3")
+    assert parses == [True, True]
+
+
 def test_gaps_in_mixed_columns_are_numpys_own_nan(box, parses):
     path = box.write("gaps.csv", "a,b\nx,1\n,2\n")
     assert box.value("pd.read_csv(path, dtype=object).a[1] is np.nan", path=path) is True

@@ -1,5 +1,6 @@
 """However code ends, the caller gets a clear error, the next call works, and nothing is left behind."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -24,6 +25,17 @@ def eventually(condition):
         assert time.monotonic() < deadline
         time.sleep(0.01)
     return found
+
+
+def settled_descriptor_count():
+    """Once workers have stopped coming and going in the background."""
+
+    def count():
+        time.sleep(0.1)
+        return psutil.Process().num_fds()
+
+    gc.collect()
+    return eventually(lambda: (first := count()) == count() and first)
 
 
 def is_running(process):
@@ -115,7 +127,7 @@ def test_calls_work_after_every_waiting_process_was_killed(make_box, start):
 
 
 def test_closing_stops_running_code_and_leaves_nothing(make_box, start):
-    descriptors = psutil.Process().num_fds()
+    descriptors = settled_descriptor_count()
     box, call = make_box(worker_start=start), Call()
     root = Path(box.value("__import__('os').getcwd()", box.write("a.csv", "a\n1\n"))).parents[1]
     with ThreadPoolExecutor() as threads:
@@ -126,14 +138,14 @@ def test_closing_stops_running_code_and_leaves_nothing(make_box, start):
         assert "shutting down" in running.result()["message"]
     eventually(lambda: not any(map(is_running, processes)))
     assert not root.exists()
-    assert psutil.Process().num_fds() <= descriptors
+    assert settled_descriptor_count() == descriptors
 
 
 def test_descriptors_and_folders_do_not_pile_up(make_box):
     box = make_box(worker_start="fork")
     path = box.write("a.csv", "a\n1\n")
     root = Path(box.value("__import__('os').getcwd()", path)).parents[1]
-    usual = psutil.Process().num_fds() + 8
+    usual = settled_descriptor_count()
     for _ in range(20):
         box.run("open(file_path); pd.read_csv(file_path); 1 / 0", path)
     deep = "import os\nos.mkdir('locked', 0)\nfor _ in range(3000): os.mkdir('d'); os.chdir('d')"

@@ -124,8 +124,8 @@ class _Walk:
         elif isinstance(value, tuple) and hasattr(value, "_asdict"):
             return self._container(value._asdict(), place, depth)
         elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-            return self._container(fields, place, depth)
+            public = [field.name for field in dataclasses.fields(value) if not field.name.startswith("_")]
+            return self._container({name: getattr(value, name) for name in public}, place, depth)
         elif type(value).__name__ == "Styler" and isinstance(getattr(value, "data", None), pd.DataFrame):
             return self._container(value.data, place, depth)
         elif hasattr(type(value), "__arrow_c_stream__") or isinstance(value, pa.Array):

@@ -103,8 +103,13 @@ class ReaderRoute:
             raise as_os_error(refusal) from None
         if "layout" not in answer:
             return self._real[name](source, *arguments, **options)
-        for category, text in answer["warnings"]:
-            warnings.warn(text, getattr(pd.errors, category, None) or getattr(builtins, category, UserWarning), 3)
+        for category_name, text, file, line in answer["warnings"]:
+            category = getattr(pd.errors, category_name, None) or getattr(builtins, category_name, UserWarning)
+            if file == __file__:
+                warnings.warn(text, category, stacklevel=3)
+            else:
+                # One library's warning to another keeps its origin, by which the default filters hide it.
+                warnings.warn_explicit(text, category, file, line)
         return packing.unpack(answer["layout"], descriptors)
 
     def _describe(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -130,7 +135,8 @@ class ReaderRoute:
             self._parsed = frames
         except Exception:
             return {}
-        return {"layout": layout, "warnings": [[one.category.__name__, str(one.message)] for one in caught]}
+        warned = [[one.category.__name__, str(one.message), one.filename, one.lineno] for one in caught]
+        return {"layout": layout, "warnings": warned}
 
 
 def _load_own_file(
