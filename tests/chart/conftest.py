@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
+
 from pandas_mcp_core.tools.chartjs import generate_chartjs_tool
 from pandas_mcp_core.workspace.call import Call
-from playwright.sync_api import sync_playwright
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from matplotlib.image import imread
+
 from pandas_mcp_core.chart.page import read_asset
 
 CONTROLS = json.loads(read_asset("controls.json"))

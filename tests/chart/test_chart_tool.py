@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from pandas_mcp_core.chart.page import read_asset
 
 TOOL = "generate_chartjs_tool"
