@@ -3,5 +3,14 @@
 //! Only `python` knows the interpreter, so everything else builds and tests without one.
 
 pub mod confine;
+pub mod error;
+pub mod infer;
+pub mod limits;
+mod names;
+pub mod profile;
+pub mod progress;
 #[cfg(feature = "python")]
 mod python;
+pub mod read;
+pub mod table;
+mod wording;

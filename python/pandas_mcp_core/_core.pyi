@@ -8,6 +8,9 @@ DEFAULT_MAX_FILE_SIZE: int
 DATA_EXTENSIONS: list[str]
 """Lower case, without the dot."""
 
+def folder_files(path: str | os.PathLike[str]) -> list[str]:
+    """The files that `Source` reads of a Parquet folder: no links, no hidden files, only `key=value` subfolders."""
+
 @final
 class Progress:
     """Shared between a running read and another thread that watches or cancels it."""
@@ -40,6 +43,8 @@ class Source:
         """The real name for a name, an index from 0 (as a number or as text) or, with None, the default sheet."""
     def read(self, sheets: list[str | None], options: str, progress: Progress | None = None) -> list[Columns]:
         """Read these sheets side by side. `options` is `ReadOptions` as JSON."""
+    def encoding(self) -> str | None:
+        """A Python codec name that suits the whole of a text file; None for other formats."""
 
 @final
 class Columns:
@@ -57,7 +62,7 @@ class Columns:
     @property
     def nbytes(self) -> int: ...
     def report(self) -> str:
-        """JSON: `info`, `warnings` and `plain_read_differs`."""
+        """JSON: `info`, `warnings`, `column_warnings`, `units` and `plain_read_differs`."""
     def find_column(self, name: str) -> int: ...
     def select(self, columns: list[int]) -> Columns: ...
     def describe(self) -> str: ...

@@ -40,7 +40,7 @@ def build_metadata(source: _core.Source, tables: Sequence[Table], sample_rows: i
 
 def _describe(table: Table, sample_rows: int) -> dict[str, Any]:
     described: dict[str, Any] = {"rows": table.row_count, "columns": table.describe()}
-    warnings = table.warnings
+    warnings = table.layout_warnings
     if reasons := table.plain_read_differs:
         warnings.append(plain_read_warning(reasons))
     if warnings:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -69,7 +68,17 @@ class Table:
     @property
     def warnings(self) -> list[str]:
         """Whatever the reader guessed, set aside or could not settle."""
+        return self.layout_warnings + [f'Column "{name}": {text}' for name, text in self._report["column_warnings"]]
+
+    @property
+    def layout_warnings(self) -> list[str]:
+        """Those of `warnings` that are about no single column."""
         return list(self._report["warnings"])
+
+    @property
+    def units(self) -> dict[str, str]:
+        """For each column that had one, the currency, percent sign or unit that was taken off its values."""
+        return dict(self._report["units"])
 
     @property
     def plain_read_differs(self) -> list[str]:
@@ -167,8 +176,3 @@ def read_tables(
 ) -> list[Table]:
     """Read sheets by their real names (None for a one-table format), side by side."""
     return [Table(columns) for columns in source.read(list(sheets), json.dumps(options, default=repr), progress)]
-
-
-def open_source(path: str | os.PathLike[str]) -> _core.Source:
-    """Open a path for its owner, with no path policy."""
-    return _core.Source(os.path.expanduser(path))  # noqa: PTH111 - pathlib is slow to import

@@ -1,0 +1,275 @@
+//! Delimited text: the start of the file gives its dialect, header and likely types, and `body` reads the rest.
+
+mod body;
+mod chunk;
+mod sniff;
+mod split;
+
+use std::collections::HashSet;
+use std::io::{self, Read};
+
+use arrow_array::ArrayRef;
+
+use super::draft::{Draft, DraftColumn, Source};
+use super::layout::header::{self, HeadRow, Header};
+use super::options::Options;
+use super::stream::{Decoding, HEAD_BYTES, Stream};
+use crate::error::{ErrorKind, Result};
+use crate::progress::Progress;
+use crate::table::Table;
+use crate::table::report::{Report, RowList};
+use crate::wording::literal;
+use crate::{infer, limits};
+use body::{Body, Builder, Job, Plan};
+use chunk::{Chunk, Shape, is_blank};
+use split::{Dialect, NO_DELIMITER, Record, Window};
+
+/// A chunk and its cells' places fit a processor's own cache.
+const CHUNK_BYTES: usize = 192 << 10;
+/// In a wide file a chunk grows to this many rows, so that setting up each column is worth it.
+const CHUNK_ROWS: usize = 128;
+/// The rows whose cells suggest each column's type.
+const SAMPLE_ROWS: usize = 200;
+/// A file's start is read until it has this many lines, unless they are very long.
+const HEAD_LINES: usize = 30;
+const LARGE_HEAD_BYTES: usize = 4 << 20;
+
+/// How much of a file to read, and in what steps.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// Only the start, for a quick look.
+    pub start_only: bool,
+    /// Tests make chunks tiny, to put their boundaries everywhere.
+    pub chunk_bytes: Option<usize>,
+}
+
+/// What the start of a file says about it.
+struct Start {
+    job: Job,
+    header: Header,
+    /// Where the first row of data begins in the text.
+    body_offset: usize,
+    /// Whether there is a `sep=` line.
+    names_delimiter: bool,
+    plans: Vec<Plan>,
+}
+
+/// Reads a delimited text file.
+pub fn read(stream: &Stream, options: &Options, extent: Extent, progress: &Progress) -> Result<Table> {
+    let mut decoding = stream.first_decoding(options.encoding.as_deref(), progress)?;
+    let first_pass = |text: &mut dyn Read| {
+        let (mut head, is_last) = read_head(text, options)?;
+        let Some(mut start) = examine(Window { bytes: &head, is_last }, options)? else { return Ok(None) };
+        start.job.chunk_bytes = extent.chunk_bytes.unwrap_or(start.job.chunk_bytes);
+        start.job.expected_bytes = if stream.compression().is_none() { stream.input.size() } else { 0 };
+        let length = if extent.start_only && !is_last { whole_rows(&head, &start)? } else { usize::MAX };
+        head.truncate(length);
+        head.drain(..start.body_offset);
+        let rest = length.saturating_sub(start.body_offset + head.len()) as u64;
+        let body = body::read(head, &mut text.take(rest), start.job, &start.plans)?;
+        Ok(body.map(|body| (start, body, length)))
+    };
+    let mut passed = stream.text(decoding, progress, first_pass)?;
+    if passed.is_none() {
+        decoding = stream.guess(progress)?;
+        passed = stream.text(decoding, progress, first_pass)?;
+    }
+    let changed = || ErrorKind::Unreadable.because("the file changed while it was being read");
+    let (start, body, length) = passed.ok_or_else(changed)?;
+    let rows = body.rows;
+    let as_text = |wanted: &[usize]| {
+        let mut plans = vec![Plan::Skip; start.plans.len()];
+        wanted.iter().for_each(|&column| plans[column] = Plan::Text(true));
+        let again = stream.text(decoding, progress, |text| {
+            let mut text = text.take(length as u64);
+            io::copy(&mut text.by_ref().take(start.body_offset as u64), &mut io::sink())?;
+            body::read(Vec::new(), &mut text, start.job, &plans)
+        })?;
+        let columns = again.filter(|body| body.rows == rows).ok_or_else(changed)?.columns.into_iter();
+        Ok(columns
+            .filter_map(|column| if let Builder::Text(text) = column { Some(text.finish()) } else { None })
+            .collect())
+    };
+    finish(&start, body, report(stream, decoding, start.job.shape.dialect), decoding, options, &as_text)
+}
+
+/// Reads the start of the text, and says whether that is all of it.
+fn read_head(text: &mut dyn Read, options: &Options) -> Result<(Vec<u8>, bool)> {
+    let mut head = Vec::new();
+    loop {
+        let wanted = head.len().max(HEAD_BYTES);
+        head.reserve(wanted);
+        let is_last = text.take(wanted as u64).read_to_end(&mut head)? < wanted;
+        super::format::check_is_text(&head)?;
+        let lines = memchr::memchr_iter(b'\n', &head).count().max(memchr::memchr_iter(b'\r', &head).count());
+        let lines = lines.saturating_sub(options.header_row.unwrap_or(0));
+        if is_last || lines >= HEAD_LINES || (lines >= 2 && head.len() >= LARGE_HEAD_BYTES) {
+            return Ok((head, is_last));
+        }
+        limits::check_columns(memchr::memchr3_iter(b',', b';', b'\t', &head).count() / (lines + 1) / 8)?;
+        body::check_unfinished(&head, Shape { dialect: Dialect::plain(b','), width: 1 })?;
+    }
+}
+
+fn whole_rows(head: &[u8], start: &Start) -> Result<usize> {
+    Ok(Chunk::split(Window { bytes: head, is_last: false }, start.body_offset, head.len(), start.job.shape)?.end)
+}
+
+/// The first records from `offset` that are not blank, each with the offset after it.
+fn head_rows(
+    window: Window<'_>,
+    mut offset: usize,
+    first: usize,
+    shape: (Dialect, Option<usize>),
+    count: usize,
+) -> Result<Vec<(HeadRow, usize)>> {
+    let (mut rows, mut record) = (Vec::new(), Record::default());
+    for number in first.. {
+        let next = (offset < window.bytes.len() && rows.len() < count)
+            .then(|| split::record(window, offset, shape.0, shape.1, &mut record));
+        let Some(next) = next.flatten() else { break };
+        offset = next;
+        limits::check_columns(record.cells().len())?;
+        record.cells().try_for_each(|cell| limits::check_cell(cell.len()))?;
+        if !record.cells().all(is_blank) {
+            let cells = record.cells().map(|cell| String::from_utf8_lossy(cell).into_owned());
+            rows.push((HeadRow::new(number, cells), offset));
+        }
+    }
+    Ok(rows)
+}
+
+/// `None` means that the text is not UTF-8.
+fn examine(window: Window<'_>, options: &Options) -> Result<Option<Start>> {
+    if simdutf8::compat::from_utf8(window.bytes).is_err_and(|error| window.is_last || error.error_len().is_some()) {
+        return Ok(None);
+    }
+    let declared = sniff::declared_delimiter(window);
+    let offset = declared.map_or(0, |(_, next)| next);
+    let dialect = sniff::dialect(window, offset, options.delimiter.or(declared.map(|(delimiter, _)| delimiter)));
+    // A spreadsheet does not show the sep= line, so it has no row number.
+    let count = header::ROWS_EXAMINED + options.header_row.unwrap_or(0);
+    let usual_width = |rows: &[HeadRow]| {
+        sniff::most_common(&rows.iter().map(HeadRow::len).collect::<Vec<_>>()).map(|(width, _)| width)
+    };
+    let (rough, _): (Vec<_>, Vec<_>) = head_rows(window, offset, 1, (dialect, None), count)?.into_iter().unzip();
+    let (rows, ends): (Vec<_>, Vec<_>) =
+        head_rows(window, offset, 1, (dialect, usual_width(&rough)), count)?.into_iter().unzip();
+    if rows.is_empty() {
+        return Err(if window.is_last {
+            ErrorKind::Unreadable.because("the file is empty: none of its cells has a value")
+        } else {
+            ErrorKind::TooLarge
+                .because("no row with a value ends in the first part of the file; a quote may be left open")
+        });
+    }
+    let header = header::find(&rows, options.header_row)?;
+    let (body_offset, first_row) =
+        header.rows.checked_sub(1).map_or((offset, 1), |last| (ends[last], rows[last].number + 1));
+    let body_width = usual_width(&rows[header.rows..]).unwrap_or(1);
+    // A trailing delimiter on the header alone does not make every row short.
+    let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    let shape = Shape { dialect, width: body_width.max(named) };
+
+    let last_end = ends.last().copied().unwrap_or(offset);
+    let row_bytes = (last_end - offset) / rows.len();
+    let sample =
+        Chunk::split(window, body_offset, window.bytes.len().min(body_offset + SAMPLE_ROWS * row_bytes), shape)?;
+    let plans = (0..shape.width).map(|column| plan(&sample.column(column), options)).collect();
+    let chunk_bytes = (row_bytes * CHUNK_ROWS).clamp(CHUNK_BYTES, LARGE_HEAD_BYTES);
+    Ok(Some(Start {
+        job: Job { shape, first_row, chunk_bytes, expected_bytes: 0 },
+        header,
+        body_offset,
+        names_delimiter: declared.is_some(),
+        plans,
+    }))
+}
+
+fn plan<'a>(sample: &(impl Iterator<Item = &'a [u8]> + Clone), options: &Options) -> Plan {
+    let parsed = if options.keep_text { None } else { infer::parse(sample, options.hints) };
+    if let Some(parsed) = parsed.filter(|parsed| options.hints.settle(&parsed.reading)) {
+        return Plan::Typed(parsed.reading.spelling);
+    }
+    // Even a few repeats in a small sample mean that a large file has few distinct values.
+    let values = sample.clone().filter(|cell| !cell.is_empty());
+    let distinct = values.clone().collect::<HashSet<_, foldhash::fast::RandomState>>().len();
+    Plan::Text(distinct * 50 <= values.count() * 49)
+}
+
+fn report(stream: &Stream, decoding: Decoding, dialect: Dialect) -> Report {
+    let mut report = Report::default();
+    let delimiter = if dialect.delimiter == NO_DELIMITER { ',' } else { char::from(dialect.delimiter) };
+    let encoding = decoding.python_name();
+    let differences = [
+        (delimiter != ',').then(|| format!("the delimiter is {}", literal(&delimiter.to_string()))),
+        (!encoding.starts_with("utf-8")).then(|| format!("the encoding is {encoding}")),
+        (dialect.quote != b'"').then(|| "cells are in single quotes".into()),
+        dialect.backslash.then(|| "it uses backslash escapes".into()),
+    ];
+    report.plain_read_differs.extend(differences.into_iter().flatten());
+    report.info.delimiter = Some(delimiter);
+    report.info.encoding = Some(encoding);
+    report.info.compression = stream.compression();
+    report
+}
+
+fn finish(
+    start: &Start,
+    body: Body,
+    mut report: Report,
+    decoding: Decoding,
+    options: &Options,
+    as_text: &(dyn Fn(&[usize]) -> Result<Vec<ArrayRef>> + Sync),
+) -> Result<Table> {
+    report.warnings.extend(decoding.warning(body.has_replacement));
+    if start.names_delimiter {
+        report.plain_read_differs.push("its first line names the delimiter".into());
+    }
+    if body.last_padding.is_some() {
+        report.plain_read_differs.push("it has rows of bare delimiters".into());
+    }
+    let width = start.job.shape.width;
+    if width > start.header.names.len() && start.header.rows > 0 {
+        report.plain_read_differs.push("its rows have more cells than its header".into());
+    }
+    let has_overflow = !body.overflow.is_empty();
+    let mut columns: Vec<DraftColumn> = body
+        .columns
+        .into_iter()
+        .map(|column| match column {
+            Builder::Text(text) => DraftColumn::text(text.finish()),
+            Builder::Typed(parsed) if parsed.reading.is_coherent() => DraftColumn::parsed(parsed),
+            _ => DraftColumn::default(),
+        })
+        .collect();
+    columns.extend(body.overflow.into_iter().map(|mut text| {
+        (text.rows()..body.rows).for_each(|_| text.push(None));
+        DraftColumn::text(text.finish())
+    }));
+    let mut draft = Draft::new(columns, body.rows, Source::Text, report);
+    draft.lay_out(&start.header, body.numbers, body.last_padding);
+    let (mut table, removed) = draft.finish_with(options, as_text)?;
+
+    let short = body.short.into_iter().filter(|row| removed.binary_search(row).is_err()).collect::<Vec<_>>();
+    let extra = if has_overflow { "the extra values are in columns of their own" } else { "the extra cells are empty" };
+    for (rows, fault, outcome, misread) in [
+        (
+            RowList::from(short.into_iter()),
+            format!("fewer than {width} cells"),
+            "the last ones count as missing",
+            false,
+        ),
+        (body.long, format!("more than {width} cells"), extra, true),
+        (body.repaired, "a stray or unclosed quote".into(), "it was kept as a character", true),
+    ] {
+        if !rows.is_empty() {
+            table
+                .report
+                .warnings
+                .push(format!("Found {fault} in {}: {outcome}. Values there may be out of place.", rows.describe()));
+            table.report.plain_read_differs.extend(misread.then(|| format!("some rows have {fault}")));
+        }
+    }
+    Ok(table)
+}
