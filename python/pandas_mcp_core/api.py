@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, Unpack
 from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.metadata import build_metadata, sheets_to_describe
-from pandas_mcp_core.table import ReadOptions, Table, read_tables
+from pandas_mcp_core.table import ReadOptions, Table, open_source, read_tables
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,18 +26,14 @@ FilePath: TypeAlias = "str | os.PathLike[str]"
 TableSource: TypeAlias = "FilePath | ArrowStream | pd.DataFrame"
 
 
-def _open(path: FilePath) -> _core.Source:
-    return _core.Source(os.path.expanduser(path))  # noqa: PTH111 - pathlib is slow to import
-
-
 def _locate(path: FilePath, sheet: str | int | None) -> tuple[_core.Source, str | int | None]:
     """The open file, and the sheet that was given or that `book.xlsx#Sheet 2` names."""
-    text = os.path.expanduser(path)  # noqa: PTH111
+    text = os.path.expanduser(path)  # noqa: PTH111 - pathlib is slow to import
     if sheet is None and not os.path.lexists(text):
         for at in (at for at, character in enumerate(text) if character == "#"):
             if os.path.isfile(text[:at]):  # noqa: PTH113
-                return _open(text[:at]), text[at + 1 :]
-    return _open(path), sheet
+                return open_source(text[:at]), text[at + 1 :]
+    return open_source(path), sheet
 
 
 def read_table(
@@ -89,7 +85,7 @@ def value_counts(
 
 def detect_encoding(path: FilePath) -> str:
     """A Python codec name for a text file, judged on all of it; "binary" for a workbook, Parquet and the like."""
-    return _open(path).encoding() or "binary"
+    return open_source(path).encoding() or "binary"
 
 
 def as_table(source: TableSource, columns: Sequence[str] = ()) -> Table:

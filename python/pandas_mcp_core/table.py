@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -176,3 +177,8 @@ def read_tables(
 ) -> list[Table]:
     """Read sheets by their real names (None for a one-table format), side by side."""
     return [Table(columns) for columns in source.read(list(sheets), json.dumps(options, default=repr), progress)]
+
+
+def open_source(path: str | os.PathLike[str]) -> _core.Source:
+    """Open a path for its owner, with no path policy."""
+    return _core.Source(os.path.expanduser(path))  # noqa: PTH111 - pathlib is slow to import
