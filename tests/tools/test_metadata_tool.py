@@ -85,7 +85,7 @@ async def test_failures_keep_their_types_and_set_is_error(connect, tmp_path, too
             ("torn.xlsx", None, "DATA_ERROR", "torn.xlsx"),
             ("empty.csv", None, "DATA_ERROR", "empty"),
             ("book.xlsx", "Other", "DATA_ERROR", "Only"),
-            ("book.xlsx", 10**30, "DATA_ERROR", "Only"),
+            ("book.xlsx", 7, "DATA_ERROR", "Only"),
             ("book.xlsx", -1, "DATA_ERROR", "Only"),
             ("book.xlsx", ["Only"], "INVALID_SHEET_NAME", "sheet_name must be text"),
         ]:
@@ -120,6 +120,7 @@ class TestReadOptions:
             ({"day_first": True}, {"day_first": True}),
             ('{"decimal": "."}', {"day_first": True, "decimal": "."}),
             (None, {"day_first": True, "decimal": "."}),
+            ({"dayfirst": False}, {"day_first": False, "decimal": "."}),
             ({"day_first": None}, {"decimal": "."}),
             ({}, None),
             (None, None),
@@ -127,7 +128,7 @@ class TestReadOptions:
             reply = await mcp.call(TOOL, file_path=path, read_options=given)
             assert reply["file_info"].get("read_options") == in_force
 
-    @pytest.mark.parametrize("bad", [{"encoding": "klingon"}, {"dayfirst": True}, {"header_row": -1}, {"decimal": ";"}])
+    @pytest.mark.parametrize("bad", [{"encoding": "klingon"}, {"skiprows": 1}, {"header_row": -1}, {"decimal": ";"}])
     async def test_bad_ones_are_refused_and_not_held(self, mcp, path, bad):
         reply = await mcp.call(TOOL, file_path=path, read_options=bad | {"day_first": True})
         assert reply["error_type"] == "INVALID_INPUT"

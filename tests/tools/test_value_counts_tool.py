@@ -87,3 +87,12 @@ async def test_awkward_numbers_are_strict_and_exact(mcp, tmp_path):
     values = [{value for value, _ in item["unique_values_with_counts"]} for item in reply["columns_interpretation"]]
     assert values == [{0.1, "Infinity"}, {1, 2**53, str(2**53 + 1)}, {"2024-01-02T03:04:05"}]
     assert not (await mcp.call("read_metadata_tool", file_path=tmp_path / "a.parquet", sample_rows=3)).is_error
+
+
+async def test_units_and_warnings_of_the_columns_asked_for(mcp, tmp_path):
+    rows = [["$5.50", "01/02/2024", "05/06/2024"], ["$7.25", "03/04/2024", "07/08/2024"]]
+    path = write_csv(tmp_path / "a.csv", [["price", "ordered", "shipped"], *rows])
+    reply = await mcp.call(TOOL, file_path=path, column_names=["price", "Ordered"])
+    assert reply["columns_interpretation"][0]["unit"] == "$"
+    assert any("ordered" in text and "day_first" in text for text in reply["file_info"]["warnings"])
+    assert "shipped" not in reply.text

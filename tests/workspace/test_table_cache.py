@@ -4,11 +4,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pandas as pd
 import psutil
 import pytest
 
 from harness import write_workbook
-from pandas_mcp_core import Error
+from pandas_mcp_core import Error, _core
 from pandas_mcp_core.workspace.cache import ENTRY_OVERHEAD
 from pandas_mcp_core.workspace.call import Call
 
@@ -129,3 +130,39 @@ def test_no_file_stays_open(workspace, path, tmp_path):
     workspace.gate.table(path)
     workspace.gate.table(book)
     assert not {str(path), str(book)} & {file.path for file in psutil.Process().open_files()}
+
+
+def test_a_workbook_is_opened_once_for_simultaneous_and_later_calls(workspace, tmp_path, monkeypatch):
+    book = write_workbook(tmp_path / "book.xlsx", {name: [["n"], [1]] for name in "AB"})
+    opened, source = [], _core.Source
+
+    def open_slowly(path, **options):
+        opened.append(path)
+        threading.Event().wait(0.1)
+        return source(path, **options)
+
+    monkeypatch.setattr(_core, "Source", open_slowly)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: workspace.gate.read(book, every_sheet=True), range(4)))
+    for sheet in (None, 0, "A", "B"):
+        workspace.gate.table(book, sheet)
+    assert opened == [book]
+
+
+def test_a_folder_of_parquet_parts_is_one_table(workspace, tmp_path):
+    folder = tmp_path / "events"
+    pd.DataFrame({"year": [2023, 2024], "n": [1, 2]}).to_parquet(folder, partition_cols=["year"])
+    (folder / "_SUCCESS").touch()
+    assert workspace.gate.table(folder) is workspace.gate.table(folder)
+    assert workspace.gate.table(folder).shape == (2, 2)
+    pd.DataFrame({"n": [3]}).to_parquet(folder / "year=2024" / "more.parquet")
+    assert workspace.gate.table(folder).shape == (3, 2)
+    (folder / "other.csv").write_text("n\n1\n")
+    with pytest.raises(Error, match=r"is a folder; name a file in it.*other\.csv"):
+        workspace.gate.table(folder)
+
+
+def test_each_part_of_a_folder_passes_the_policy(make_workspace, tmp_path):
+    pd.DataFrame({"key": ["a", "b"], "n": [1, 2]}).to_parquet(tmp_path / "events", partition_cols=["key"])
+    with pytest.raises(Error, match="config folder"):
+        make_workspace(config_dir=tmp_path / "events" / "key=b").gate.table(tmp_path / "events")

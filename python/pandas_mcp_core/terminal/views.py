@@ -13,8 +13,8 @@ from pandas_mcp_core.tools.reply import Json, Reply, encode
 View = Iterator[RenderableType]
 
 BAR_CELLS = 20
-# Below this width, metadata leaves out its examples.
-WIDE_TERMINAL = 110
+# With less room than this beside the figures, metadata leaves out its examples.
+EXAMPLES_CELLS = 16
 
 
 def show(verb: str, reply: Reply) -> None:
@@ -29,8 +29,7 @@ def show(verb: str, reply: Reply) -> None:
         errors.print(Text.assemble(("Error: ", "bold red"), prose(data.get("message", "the call failed."))))
         return
     for part in (*_VIEWS[verb](data, console.width), *_remarks(data)):
-        # Paths and commands have to survive being copied, so the terminal wraps sentences itself.
-        console.print(part, soft_wrap=isinstance(part, Text))
+        console.print(part, soft_wrap=isinstance(part, Text) and bool(part.no_wrap))
 
 
 def _remarks(part: Json, subject: str = "") -> View:
@@ -67,9 +66,8 @@ def _table(name: str, table: Json, total_columns: int | None, facts: Sequence[st
     columns = table["columns"]
     yield _heading(name, [_counted(table["rows"], "row"), _counted(total_columns or len(columns), "column"), *facts])
     if columns:
-        headings = ["column", "type", "nulls", "distinct", "min", "max", "mean", "examples"]
         yield Text()
-        yield grid(headings if width >= WIDE_TERMINAL else headings[:-1], _column_lines(columns, width))
+        yield _columns(columns, width)
     if rows := table.get("sample_rows"):
         yield Text()
         yield from _rows([column["name"] for column in columns], rows, width)
@@ -79,29 +77,43 @@ def _table(name: str, table: Json, total_columns: int | None, facts: Sequence[st
         yield from remarks
 
 
-def _column_lines(columns: list[Json], width: int) -> Iterator[list[Any]]:
-    for column in columns:
-        stats = column["stats"]
-        # The ends of a text column are alphabetical, which says little and takes much room.
-        ends = [None if column["type"] == "string" else stats.get(end) for end in ("min", "max")]
-        line = [
-            prose(printable(column["name"]), "bold"),
-            " ".join(filter(None, (column["type"], column.get("unit")))),
-            figure(stats["null_count"]),
-            figure(stats["unique_count"]),
-            *("" if end is None else Text(cell(end).plain, justify="right") for end in ends),
-            figure(stats["mean"]) if is_number(stats.get("mean")) else "",
-        ]
-        if width >= WIDE_TERMINAL:
+def _columns(columns: list[Json], width: int) -> RenderableType:
+    headings = ["column", "type", "nulls", "distinct", "min", "max", "mean"]
+    lines = [_column_line(column) for column in columns]
+    if (room := width - sum(_widths(headings, lines))) >= EXAMPLES_CELLS:
+        headings.append("examples")
+        for line, column in zip(lines, columns, strict=True):
             examples = prose(", ".join(cell(example).plain for example in column["examples"]), "dim")
-            examples.truncate(width - WIDE_TERMINAL + 24, overflow="ellipsis")
+            examples.truncate(room, overflow="ellipsis")
             line.append(examples)
-        yield line
+    return grid(headings, lines)
+
+
+def _column_line(column: Json) -> list[Any]:
+    stats = column["stats"]
+    # The ends of a text column are alphabetical, which says little and takes much room.
+    shown = [None if column["type"] == "string" else stats.get(end) for end in ("min", "max")]
+    ends = ["" if end is None else cell(end).plain for end in shown]
+    if column["type"] == "datetime":  # A space lets a narrow terminal fold between date and time.
+        ends = [end.replace("T", " ") for end in ends]
+    return [
+        prose(printable(column["name"]), "bold"),
+        " ".join(filter(None, (column["type"], column.get("unit")))),
+        figure(stats["null_count"]),
+        figure(stats["unique_count"]),
+        *(Text(end, justify="right") for end in ends),
+        figure(stats["mean"]) if is_number(stats.get("mean")) else "",
+    ]
+
+
+def _widths(headings: Sequence[Any], rows: Sequence[Sequence[Any]]) -> list[int]:
+    """Of each column, with the gap that follows it."""
+    return [2 + max(cell(value).cell_len for value in column) for column in zip(headings, *rows, strict=True)]
 
 
 def _rows(headings: Sequence[Any], rows: Sequence[Sequence[Any]], width: int, repeated: int = 0) -> View:
     """A table too wide for the terminal goes on in further tables, each with the first `repeated` columns."""
-    needs = [2 + max(cell(line[index]).cell_len for line in (headings, *rows)) for index in range(len(headings))]
+    needs = _widths(headings, rows)
     groups: list[list[int]] = []
     for index in range(repeated, len(headings)):
         if not groups or sum(needs[each] for each in (*groups[-1], index)) > width:
@@ -124,11 +136,8 @@ def _interpret(data: Json, width: int) -> View:
 
 
 def _value_counts(item: Json) -> View:
-    facts = [item["data_type"], f"{item['unique_count']:,} distinct", _counted(item["null_count"], "null")]
-    yield _heading(item["column_name"], facts)
-    for pattern in item.get("patterns", []):
-        shown = pattern if isinstance(pattern, str) else ", ".join(f"{key} {value}" for key, value in pattern.items())
-        yield prose(f"pattern: {printable(shown)}", "dim")
+    counts = [f"{item['unique_count']:,} distinct", _counted(item["null_count"], "null")]
+    yield _heading(item["column_name"], [item["data_type"], item.get("unit"), *counts, *item["patterns"]])
     if pairs := item["unique_values_with_counts"]:
         most = pairs[0][1]
         lines = [
@@ -191,7 +200,8 @@ def _chart(data: Json, width: int) -> View:
 
 
 def _saved(path: str) -> Text:
-    return Text.assemble(("saved: ", "green"), prose(printable(path)))
+    """Never wrapped, so that the path can be copied."""
+    return Text.assemble(("saved: ", "green"), prose(printable(path)), no_wrap=True)
 
 
 _VIEWS: dict[str, Callable[[Json, int], View]] = {

@@ -78,9 +78,14 @@ def interpret_column_data(
         failure = status_failure(ERROR_TYPES["unknown_column"], unknown[column_names[0]]["error"])
         return Reply(failure | {"columns_interpretation": [unknown[name] for name in column_names]}, failed=True)
 
+    known = [name for name in column_names if name not in unknown]
+    units = table.units
+
     def count(values: int) -> list[Json]:
-        known = [name for name in column_names if name not in unknown]
-        counted = iter(table.value_counts(known, offset=min(offset, table.row_count), limit=values))
+        counted = (
+            item | {"unit": units[item["column_name"]]} if item["column_name"] in units else item
+            for item in table.value_counts(known, offset=min(offset, table.row_count), limit=values)
+        )
         return [unknown.get(name) or next(counted) for name in column_names]
 
     file_info: Json = {
@@ -90,7 +95,9 @@ def interpret_column_data(
         "total_rows": table.row_count,
         "total_columns": len(table.columns),
     }
-    where_they_apply = {"sheet": sheet, "read_options": dict(options), "warnings": table.warnings}
+    about_these = tuple(f'Column "{table.find_column(name)}": ' for name in known)
+    warnings = table.layout_warnings + [text for text in table.warnings if text.startswith(about_these)]
+    where_they_apply = {"sheet": sheet, "read_options": dict(options), "warnings": warnings}
     file_info |= {key: value for key, value in where_they_apply.items() if value}
     head = {"status": "SUCCESS", "file_info": file_info}
     return Reply(values_page(head, count, offset, limit, workspace.settings.max_reply_chars))

@@ -6,14 +6,20 @@ from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from pandas_mcp_core.workspace.call import Call
-from pandas_mcp_core.workspace.files import OpenFile
 
 # Charged on top of each entry's own size, so that tiny entries are bounded in number too.
 ENTRY_OVERHEAD = 4096
 _WAIT_SECONDS = 0.05
+
+
+class Versioned(Protocol):
+    @property
+    def path(self) -> Path: ...
+    @property
+    def version(self) -> Hashable: ...
 
 
 @dataclass
@@ -33,7 +39,7 @@ class Cache:
         self._turns: dict[Path, _Turn] = {}
         self.size = 0
 
-    def get(self, file: OpenFile, key: Hashable) -> Any | None:
+    def get(self, file: Versioned, key: Hashable) -> Any | None:
         with self._lock:
             self._drop_other_version(file)
             if (entry := self._entries.get((file.path, key))) is None:
@@ -41,7 +47,7 @@ class Cache:
             self._entries.move_to_end((file.path, key))
             return entry[0]
 
-    def put(self, file: OpenFile, values: Mapping[Hashable, tuple[Any, int]]) -> None:
+    def put(self, file: Versioned, values: Mapping[Hashable, tuple[Any, int]]) -> None:
         """Keep values with their sizes. They stay even if they pass the bound alone: the next call will want them."""
         with self._lock:
             self._drop_other_version(file)
@@ -55,7 +61,7 @@ class Cache:
                 self._drop(*next(iter(self._entries)))
 
     @contextmanager
-    def turn(self, file: OpenFile, call: Call) -> Iterator[None]:
+    def turn(self, file: Versioned, call: Call) -> Iterator[None]:
         """Be the only call that reads this file. While another has the turn, show its progress as ours."""
         mine = _Turn(call)
         while True:
@@ -73,7 +79,7 @@ class Cache:
                 del self._turns[file.path]
             mine.over.set()
 
-    def _drop_other_version(self, file: OpenFile) -> None:
+    def _drop_other_version(self, file: Versioned) -> None:
         version, keys = self._files.get(file.path, (file.version, set()))
         if version != file.version:
             for key in list(keys):

@@ -7,12 +7,13 @@ checked is the file opened.
 import os
 import stat
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.workspace.policy import Policy
 
@@ -49,6 +50,22 @@ class OpenFile:
         self.close()
 
 
+@dataclass(frozen=True)
+class ParquetFolder:
+    """A table stored as a folder of parts, each of which the policy allows."""
+
+    path: Path
+    size: int
+    version: Hashable
+    look_again: Callable[[], "ParquetFolder | None"]
+
+    def has_changed(self) -> bool:
+        return (now := self.look_again()) is None or now.version != self.version
+
+    def close(self) -> None:
+        """It holds nothing open."""
+
+
 class Files:
     """The file system as the policy shows it."""
 
@@ -73,6 +90,25 @@ class Files:
             except BaseException:
                 os.close(descriptor)
                 raise
+
+    def open_table(self, path: AnyPath) -> OpenFile | ParquetFolder:
+        resolved = self._resolve(path)
+        with self._explained(path, resolved):
+            folder = self._parquet_folder(resolved) if resolved.is_dir() else None
+        return folder or self.open(path)
+
+    def _parquet_folder(self, folder: Path) -> ParquetFolder | None:
+        """None for a folder that holds other things too: reading only its Parquet files would hide those."""
+        parts = [Path(part) for part in _core.folder_files(folder)]
+        used = {part.relative_to(folder).parts[0] for part in parts}
+        if not parts or any(name not in used and not name.startswith("_") for name, _ in self._entries(folder)):
+            return None
+        size, versions = 0, []
+        for part in parts:
+            with self.open(part) as file:
+                size += file.size
+                versions.append((file.path, file.version))
+        return ParquetFolder(folder, size, tuple(versions), lambda: self._parquet_folder(folder))
 
     def stat(self, path: AnyPath) -> os.stat_result:
         resolved = self._resolve(path)

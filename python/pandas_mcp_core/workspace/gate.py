@@ -7,6 +7,7 @@ import json
 import os
 import threading
 from collections.abc import Hashable, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,16 +15,24 @@ from typing import Any, cast
 
 from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
-from pandas_mcp_core.metadata import sheets_to_describe
 from pandas_mcp_core.table import ReadOptions, Table, read_tables
 from pandas_mcp_core.workspace.cache import Cache
 from pandas_mcp_core.workspace.call import Call
-from pandas_mcp_core.workspace.files import AnyPath, Files, OpenFile
+from pandas_mcp_core.workspace.files import AnyPath, Files, OpenFile, ParquetFolder
 from pandas_mcp_core.workspace.policy import Policy
 from pandas_mcp_core.workspace.settings import Settings
 
 Sheet = str | int | None
 Options = Mapping[str, Any]
+
+_SHEET_BYTES = 256
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).casefold()
+
+
+_OPTION_NAMES = {_letters(name): name for name in ReadOptions.__annotations__}
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,8 @@ class Outline:
     type: str
     size: int
     sheets: list[tuple[str, str, bool]]
+    real_names: dict[Sheet, str | None]
+    """What the source answered for each way of asking for a sheet."""
 
 
 @dataclass(frozen=True)
@@ -93,18 +104,20 @@ class Gate:
                 raise Error("invalid_argument", f"The path names the sheet {named_sheet!r} but {sheet!r} is asked for.")
             sheet = named_sheet
         sheet = None if sheet == "" else sheet
-        with self.open(path) as file:
+        with (
+            closing(self._files.open_table(path)) as file,
+            closing(_Request(self.cache, file, call or Call(), self._max_file_size)) as request,
+        ):
             if file.size > self._max_file_size:
                 raise Error(
                     "too_large",
                     f"{file.path.name} has {file.size:,} bytes, and the limit is {self._max_file_size:,}. "
                     "Split the file, or start the server with a higher --max-file-size.",
                 )
-            request = _Request(self.cache, file, call or Call(), self._max_file_size)
-            outline, sheets = request.find(sheet, every_sheet)
+            sheets = request.sheets(sheet, every_sheet)
             held = self._held_options.get(file.path, {})
             in_force = [_merged(held.get(name, held.get(None, {})), options) for name in sheets]
-            reading = Reading(outline, sheets, request.tables(sheets, in_force), in_force)
+            reading = Reading(request.outline, sheets, request.tables(sheets, in_force), in_force)
             if hold_options and options is not None:
                 self._hold(file.path, None if sheet is None else sheets[0], options)
             return reading
@@ -119,51 +132,67 @@ class Gate:
 def _merged(held: Options, given: Options | None) -> Options:
     if given is None:
         return held
+    # The reader takes `dayfirst` for `day_first`, so the two must not be held side by side.
+    given = {_OPTION_NAMES.get(_letters(key), key): value for key, value in given.items()}
     return {key: value for key, value in {**held, **given}.items() if value is not None} if given else {}
 
 
 class _Request:
-    """One call's use of one open file. It parses only what the cache lacks, and only in its turn."""
+    """One call's use of one file. Opening a `Source` can parse a whole workbook, so even that waits for its turn."""
 
-    def __init__(self, cache: Cache, file: OpenFile, call: Call, max_file_size: int) -> None:
+    def __init__(self, cache: Cache, file: OpenFile | ParquetFolder, call: Call, max_file_size: int) -> None:
         self._cache = cache
         self._file = file
         self._call = call
         self._max_file_size = max_file_size
-        self._found: dict[Hashable, tuple[Any, int]] = {}
+        self._stack = ExitStack()
+        self._has_turn = False
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _cached(self, key: Hashable) -> Any | None:
+        """On the first miss, take the turn and look again: whoever had it may have read the same thing."""
+        value = self._cache.get(self._file, key)
+        if value is None and not self._has_turn:
+            self._stack.enter_context(self._cache.turn(self._file, self._call))
+            self._has_turn = True
+            return self._cache.get(self._file, key)
+        return value
 
     @cached_property
     def _source(self) -> _core.Source:
-        return _core.Source(self._file.path, descriptor=self._file.descriptor, max_file_size=self._max_file_size)
+        descriptor = self._file.descriptor if isinstance(self._file, OpenFile) else None
+        with self._call.following(_core.Progress(), f"Opening {self._file.path.name}"):
+            return _core.Source(self._file.path, descriptor=descriptor, max_file_size=self._max_file_size)
 
-    def find(self, sheet: Sheet, every_sheet: bool) -> tuple[Outline, list[str | None]]:
-        key = ("sheets", sheet, every_sheet and sheet is None)
-        found: tuple[Outline, list[str | None]] | None = self._cache.get(self._file, key)
-        if found is None:
+    @cached_property
+    def outline(self) -> Outline:
+        outline: Outline | None = self._cached("outline")
+        if outline is None:
             source = self._source
-            sheets = sheets_to_describe(source, sheet) if every_sheet else [source.find_sheet(sheet)]
-            found = Outline(source.type, source.size, list(source.sheets)), sheets
-        # Stored together with the tables, so that neither can push the other out.
-        self._found[key] = found, sum(len(name) for name, _, _ in found[0].sheets)
-        return found
+            real_names: dict[Sheet, str | None] = {name: name for name, _, _ in source.sheets}
+            real_names |= {usual: source.find_sheet(usual) for usual in (None, 0)}
+            outline = Outline(source.type, source.size, list(source.sheets), real_names)
+        return outline
+
+    def sheets(self, sheet: Sheet, every_sheet: bool) -> list[str | None]:
+        if every_sheet and sheet is None and self.outline.sheets:
+            return [name for name, _, _ in self.outline.sheets]
+        if sheet not in self.outline.real_names:
+            self.outline.real_names[sheet] = self._source.find_sheet(sheet)
+        return [self.outline.real_names[sheet]]
 
     def tables(self, sheets: list[str | None], options: list[Options]) -> list[Table]:
-        keys = [
-            ("table", name, json.dumps(each, sort_keys=True, default=repr))
-            for name, each in zip(sheets, options, strict=True)
-        ]
-        tables = {key: self._cache.get(self._file, key) for key in keys}
-        if any(table is None for table in tables.values()):
-            with self._cache.turn(self._file, self._call):
-                tables = {key: self._cache.get(self._file, key) for key in keys}
-                for spelling, each in {key[2]: each for key, each in zip(keys, options, strict=True)}.items():
-                    if missing := [key for key in keys if key[2] == spelling and tables[key] is None]:
-                        tables.update(zip(missing, self._parse([key[1] for key in missing], each), strict=True))
-                return self._keep(tables)
-        return self._keep(tables)
-
-    def _keep(self, tables: Mapping[Any, Any]) -> list[Table]:
-        self._cache.put(self._file, self._found | {key: (table, table.nbytes) for key, table in tables.items()})
+        spellings = [json.dumps(each, sort_keys=True, default=repr) for each in options]
+        keys = [("table", name, spelling) for name, spelling in zip(sheets, spellings, strict=True)]
+        tables: dict[Hashable, Any] = {key: self._cached(key) for key in keys}
+        for spelling, each in dict(zip(spellings, options, strict=True)).items():
+            if missing := [key for key in keys if key[2] == spelling and tables[key] is None]:
+                tables.update(zip(missing, self._parse([key[1] for key in missing], each), strict=True))
+        # Stored together, so that the outline and its tables cannot push each other out.
+        outline: dict[Hashable, tuple[Any, int]] = {"outline": (self.outline, _SHEET_BYTES * len(self.outline.sheets))}
+        self._cache.put(self._file, outline | {key: (table, table.nbytes) for key, table in tables.items()})
         return list(tables.values())
 
     def _parse(self, sheets: list[str | None], options: Options) -> list[Table]:
