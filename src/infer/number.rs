@@ -69,7 +69,8 @@ impl Number {
 }
 
 /// Reads a cell whose unit, if it has one, must be `unit`.
-#[inline]
+#[expect(clippy::inline_always, reason = "a call for each cell costs a tenth of a numeric file's time")]
+#[inline(always)]
 pub fn parse(cell: &[u8], mark: Mark, unit: Option<&str>, seen: &mut Seen) -> Option<Number> {
     let negative = cell.first() == Some(&b'-');
     let (number, found) = match unsigned(&cell[usize::from(negative)..], negative, mark, seen) {
@@ -89,7 +90,8 @@ pub fn parse_any(cell: &[u8], mark: Mark) -> Option<(Number, Option<&'static str
 }
 
 /// Digits, with or without a decimal mark and an exponent. `seen` changes only if they are a number.
-#[inline]
+#[expect(clippy::inline_always, reason = "as for `parse`")]
+#[inline(always)]
 fn unsigned(text: &[u8], negative: bool, mark: Mark, seen: &mut Seen) -> Option<Number> {
     let mut mantissa = 0u64;
     let mut digits_from = |start: usize| {
@@ -125,6 +127,7 @@ fn unsigned(text: &[u8], negative: bool, mark: Mark, seen: &mut Seen) -> Option<
     Some(Number::Float(if negative { -size } else { size }))
 }
 
+#[inline(never)]
 fn long_float(text: &[u8], whole: usize, has_mark: bool, digits_end: usize) -> Option<f64> {
     if !matches!(text.get(digits_end), None | Some(b'e' | b'E')) || text.len() > LONGEST {
         return None;
@@ -140,7 +143,7 @@ fn long_float(text: &[u8], whole: usize, has_mark: bool, digits_end: usize) -> O
 /// A number with anything around or inside it: spaces, signs, brackets, a unit, thousands separators.
 #[inline(never)]
 fn dressed(cell: &[u8], mark: Mark, seen: &mut Seen) -> Option<(Number, Option<&'static str>)> {
-    if cell.len() > LONGEST {
+    if cell.len() > LONGEST || (cell.len() > " -infinity ".len() && !cell.iter().any(u8::is_ascii_digit)) {
         return None;
     }
     let whole = std::str::from_utf8(cell).ok()?.trim();

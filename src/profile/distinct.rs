@@ -2,12 +2,14 @@
 //! close together, and hashing otherwise.
 
 use std::borrow::Cow;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
 
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
+use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashSet};
 
 use crate::table::json;
@@ -15,7 +17,9 @@ use crate::table::text::Texts;
 
 /// A bitmap beats hashing up to this many bits for each row.
 const BITS_PER_ROW: u64 = 64;
-/// After this many rows, a column whose values were nearly all new gets room for all its rows at once.
+/// With this many bits for each row, about one unique value in eight shares its bit.
+const FILTER_BITS_PER_ROW: usize = 8;
+/// How many rows show whether a column's values are mostly different.
 const TRIAL_ROWS: usize = 4096;
 
 /// A value, as the first row that holds it, and how many rows do.
@@ -66,11 +70,20 @@ impl<'a> Present<'a> {
         Self { rows: array.len(), nulls: array.nulls().filter(|nulls| nulls.null_count() > 0) }
     }
 
+    /// The runs of neighbouring rows that have values.
+    pub fn runs(self) -> impl Iterator<Item = Range<usize>> {
+        let whole = self.nulls.is_none().then_some(0..self.rows);
+        whole
+            .into_iter()
+            .chain(self.nulls.into_iter().flat_map(NullBuffer::valid_slices).map(|(start, end)| start..end))
+    }
+
     #[inline]
-    pub fn for_each(self, visit: impl FnMut(usize)) {
-        match self.nulls {
-            Some(nulls) => nulls.valid_indices().for_each(visit),
-            None => (0..self.rows).for_each(visit),
+    pub fn for_each(self, mut visit: impl FnMut(usize)) {
+        for run in self.runs() {
+            for row in run {
+                visit(row);
+            }
         }
     }
 
@@ -96,16 +109,37 @@ impl<'a> Present<'a> {
         bits.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    /// In a large column of mostly different values, a hash table is slow because it outgrows the processor's cache.
+    /// So bitmaps of the hashes come first: a row whose bit no other row has is unique, and only the rest are compared.
     fn count_hashed<K: Hash + Eq>(self, key: impl Fn(usize) -> K) -> usize {
-        let (mut seen, mut rows) = (HashSet::with_capacity(self.rows.min(TRIAL_ROWS)), 0);
-        self.for_each(|row| {
-            seen.insert(key(row));
-            rows += 1;
-            if rows == TRIAL_ROWS && seen.len() * 100 > rows * 98 {
-                seen.reserve(self.rows - rows);
-            }
+        let mut seen = HashSet::with_capacity(self.rows.min(TRIAL_ROWS));
+        seen.extend(self.runs().flatten().take(TRIAL_ROWS).map(&key));
+        if self.rows < TRIAL_ROWS * 2 || seen.len() * 100 < TRIAL_ROWS * 98 {
+            self.for_each(|row| _ = seen.insert(key(row)));
+            return seen.len();
+        }
+        let (hasher, slots) = (RandomState::default(), (self.rows * FILTER_BITS_PER_ROW).min(u32::MAX as usize));
+        let mut places: Vec<u32> = Vec::with_capacity(self.rows);
+        self.runs().for_each(|run| {
+            places.extend(run.map(|row| (((hasher.hash_one(key(row)) >> 32) * slots as u64) >> 32) as u32))
         });
-        seen.len()
+        // For 32 slots: which were hit at all, and which more than once.
+        let mut hits = vec![[0u32; 2]; slots.div_ceil(32)];
+        for &place in &places {
+            let ([once, again], bit) = (&mut hits[place as usize / 32], 1 << (place % 32));
+            *again |= *once & bit;
+            *once |= bit;
+        }
+        let (mut shared, mut count, mut at) = (vec![0u32; places.len()], 0, 0);
+        self.for_each(|row| {
+            shared[count] = row as u32;
+            count += (hits[places[at] as usize / 32][1] >> (places[at] % 32) & 1) as usize;
+            at += 1;
+        });
+        seen.clear();
+        seen.reserve(count / 2);
+        shared[..count].iter().for_each(|&row| _ = seen.insert(key(row as usize)));
+        places.len() - count + seen.len()
     }
 
     fn group_integers(self, key: impl Fn(usize) -> i64 + Copy) -> Vec<Group> {

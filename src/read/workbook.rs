@@ -4,8 +4,8 @@ use std::io::BufReader;
 use std::sync::{Mutex, PoisonError};
 
 use calamine::{
-    Data, DataRef, ExcelDateTime, Ods, OdsError, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, Xlsb, Xlsx,
-    XlsxError,
+    Data, DataRef, ExcelDateTime, Ods, OdsError, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, XlsOptions,
+    Xlsb, Xlsx, XlsxError,
 };
 
 use super::cells::{self, Value};
@@ -24,6 +24,7 @@ use crate::table::report::Report;
 use crate::table::types::EXACT_IN_DOUBLE;
 use crate::wording::{count, list};
 
+const UTF_16_CODE_PAGE: u16 = 1200;
 const BUFFER_BYTES: usize = 64 << 10;
 /// How many cells pass between looks at whether the read was cancelled.
 const CELLS_PER_CHECK: usize = 1 << 14;
@@ -64,11 +65,18 @@ fn open_book(input: &Input, flavour: Flavour) -> Result<Book> {
     match flavour {
         Flavour::Xlsx => Xlsx::new(file()).map(Sheets::Xlsx).map_err(damaged),
         Flavour::Xlsb => Xlsb::new(file()).map(Sheets::Xlsb).map_err(damaged),
-        Flavour::Xls => Xls::new(file()).map(Sheets::Xls).map_err(|error| match error {
-            XlsError::Password => locked(),
-            _ if matches!(Xlsx::new(file()), Err(XlsxError::Password)) => locked(),
-            _ => damaged(error),
-        }),
+        Flavour::Xls => {
+            let container = cfb::CompoundFile::open(file());
+            let has = |stream: &str| container.as_ref().is_ok_and(|container| container.is_stream(stream));
+            let mut options = XlsOptions::default();
+            // Since Excel 97, which gave the stream this name, text is Unicode whatever code page the file declares.
+            options.force_codepage = has("/Workbook").then_some(UTF_16_CODE_PAGE);
+            Xls::new_with_options(file(), options).map(Sheets::Xls).map_err(|error| match error {
+                XlsError::Password => locked(),
+                _ if has("/EncryptedPackage") => locked(),
+                _ => damaged(error),
+            })
+        }
         Flavour::Ods => Ods::new(file()).map(Sheets::Ods).map_err(|error| match error {
             OdsError::Password => locked(),
             OdsError::CellLimitExceeded { .. } => {

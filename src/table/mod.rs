@@ -66,7 +66,8 @@ impl Table {
 
     /// Makes blank and repeated names unique, and says so.
     pub fn name_columns(&mut self) {
-        let mut all: Vec<String> = self.columns.iter().map(|column| column.name.clone()).collect();
+        // Arrow's C interface cannot pass on a name with a NUL in it.
+        let mut all: Vec<String> = self.columns.iter().map(|column| column.name.replace('\0', "")).collect();
         let given = names::make_unique(&mut all);
         for (column, name) in self.columns.iter_mut().zip(all) {
             column.name = name;

@@ -39,6 +39,8 @@ const TOTAL_WORDS: [&str; 24] = [
 const TOTAL_QUALIFIERS: [&str; 6] = ["grand", "sub", "sous", "overall", "general", "général"];
 /// No longer cell labels a total.
 const TOTAL_LABEL_BYTES: usize = 60;
+/// The longest of `TOTAL_WORDS`.
+const TOTAL_WORD_BYTES: usize = 16;
 /// How notes below a table begin, in lower case.
 const NOTE_STARTS: [&str; 16] = [
     "source:",
@@ -99,20 +101,20 @@ pub fn find(rows: &Rows<'_>) -> Extras {
 
 /// Whether a cell labels a total, and if so whether it says nothing else, as `Total North` does.
 fn total_label(text: &str) -> Option<bool> {
-    let is_among = |words: &[&str], word: &str| {
-        if word.is_ascii() {
-            words.iter().any(|known| known.eq_ignore_ascii_case(word))
-        } else {
-            words.contains(&word.to_lowercase().as_str())
-        }
+    let is_among = |words: &[&str], word: &[u8]| match word {
+        _ if word.len() > TOTAL_WORD_BYTES => false,
+        [0x80..=0xff, ..] => words.contains(&String::from_utf8_lossy(word).to_lowercase().as_str()),
+        _ => words.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(word)),
     };
     if text.len() > TOTAL_LABEL_BYTES {
         return None;
     }
-    let mut words = text.split([' ', ':', '-', '*']).filter(|word| !word.is_empty());
-    let is_total = |word: Option<&str>| word.is_some_and(|word| is_among(&TOTAL_WORDS, word));
-    (is_total(words.clone().next()) || is_total(words.clone().next_back()))
-        .then(|| words.all(|word| is_among(&TOTAL_WORDS, word) || is_among(&TOTAL_QUALIFIERS, word)))
+    let mut words =
+        text.as_bytes().split(|byte| matches!(byte, b' ' | b':' | b'-' | b'*')).filter(|word| !word.is_empty());
+    let is_total = |word: &[u8]| is_among(&TOTAL_WORDS, word);
+    let mut ends = words.clone();
+    (ends.next().is_some_and(is_total) || ends.next_back().is_some_and(is_total))
+        .then(|| words.all(|word| is_total(word) || is_among(&TOTAL_QUALIFIERS, word)))
 }
 
 impl Rows<'_> {
@@ -148,34 +150,46 @@ impl Rows<'_> {
         if labelled.is_empty() {
             return Default::default();
         }
+        let has_figures = |column: &&DraftColumn| labelled.iter().any(|&(row, _)| column.is_value(row));
         let verdicts = |column: &DraftColumn| {
             let numbers = column.numbers(self.count);
-            let (mut all, mut block, mut blocks) = (Sum::default(), Sum::default(), Vec::new());
+            // A label that says more may be a product's name, so there is a sum with those rows and one without.
+            let (mut without, mut with, mut block, mut blocks) =
+                (Sum::default(), Sum::default(), Sum::default(), Vec::new());
             for (row, number) in numbers[..end].iter().enumerate() {
-                if labelled.get(blocks.len()).is_some_and(|&(next, _)| next == row) {
-                    blocks.push(std::mem::take(&mut block));
-                } else if let Some(number) = number.filter(|_| skipped.binary_search(&row).is_err()) {
-                    all.add(number);
-                    block.add(number);
+                let label = labelled.get(blocks.len()).filter(|&&(next, _)| next == row);
+                blocks.extend(label.map(|_| std::mem::take(&mut block)));
+                match (number.filter(|_| skipped.binary_search(&row).is_err()), label) {
+                    (Some(number), None) => {
+                        [&mut without, &mut with, &mut block].into_iter().for_each(|sum| sum.add(number))
+                    }
+                    (Some(number), Some((_, false))) => with.add(number),
+                    _ => {}
                 }
             }
-            let judge = |(&(row, _), block): (&(usize, bool), Sum)| [all, block].map(|sum| sum.judge(numbers[row]));
+            let judge = |(&(row, plain), block): (&(usize, bool), Sum)| {
+                [without, if plain { with } else { without }, block].map(|sum| sum.judge(numbers[row]))
+            };
             labelled.iter().zip(blocks).map(judge).collect::<Vec<_>>()
         };
-        let merge = |a: Vec<[Verdict; 2]>, b: Vec<[Verdict; 2]>| {
-            a.iter().zip(b).map(|(a, b)| [a[0].max(b[0]), a[1].max(b[1])]).collect()
+        let merge = |a: Vec<[Verdict; 3]>, b: Vec<[Verdict; 3]>| {
+            a.iter().zip(b).map(|(a, b)| [0, 1, 2].map(|at| a[at].max(b[at]))).collect()
         };
-        let verdicts = self.columns.par_iter().map(verdicts).reduce_with(merge).unwrap_or_default();
-        // The sum of one row proves little, unless other rows show that the table has totals.
-        let has_totals = verdicts.iter().flatten().any(|&verdict| verdict == Verdict::Sum);
+        let verdicts = self.columns.par_iter().filter(has_figures).map(verdicts).reduce_with(merge);
+        let verdicts = verdicts.unwrap_or_else(|| vec![[Verdict::Silent; 3]; labelled.len()]);
+        // Among many rows, a few match their block by chance. Subtotals match as a rule.
+        let matching = |wanted: &[Verdict]| {
+            verdicts.iter().filter(|row| row.iter().any(|verdict| wanted.contains(verdict))).count()
+        };
+        let has_subtotals =
+            matching(&[Verdict::Sum]) > 0 && matching(&[Verdict::Sum, Verdict::Copy]) * 3 > labelled.len() * 2;
         let (mut totals, mut doubtful) = (Vec::new(), Vec::new());
-        for (&(row, plain), verdicts) in labelled.iter().zip(verdicts) {
+        for (&(row, plain), &[without, with, block]) in labelled.iter().zip(&verdicts) {
             let is_last = row + 1 == end;
-            if verdicts.contains(&Verdict::Sum)
-                || (verdicts.contains(&Verdict::Copy) && (has_totals || (plain && is_last)))
-            {
+            let is_total = [without, with].contains(&Verdict::Sum) || (without == Verdict::Copy && plain && is_last);
+            if is_total || (has_subtotals && matches!(block, Verdict::Sum | Verdict::Copy)) {
                 totals.push(row);
-            } else if (plain || is_last) && verdicts != [Verdict::Silent; 2] || (plain && is_last) {
+            } else if (plain && is_last) || ((plain || is_last) && without != Verdict::Silent) {
                 doubtful.push(row);
             }
         }

@@ -230,10 +230,11 @@ pub fn find(rows: &[HeadRow], given: Option<usize>) -> Result<Header> {
     }
     let width = lines.iter().map(HeadRow::len).max().unwrap_or(0);
     if let [names @ .., _, last] = lines
-        && gives_units(last)
+        && annotates(last)
     {
         let unit = |column| {
-            Some(last.text(column).trim_matches(['(', ')', '[', ']']).to_owned()).filter(|unit| !unit.is_empty())
+            let unit = last.text(column).trim_matches(['(', ')', '[', ']']);
+            (!unit.is_empty() && !unit.starts_with('#')).then(|| unit.to_owned())
         };
         header.units = (0..width).map(unit).collect();
         lines = &lines[..=names.len()];
@@ -345,7 +346,7 @@ fn continues(upper: &HeadRow, lower: &HeadRow, columns: &Columns<'_>) -> bool {
         .filter(|&column| !lower.text(column).is_empty())
         .any(|column| column > 0 && upper.text(column).is_empty());
     let covers_all = labels == columns.typed().count();
-    names_gaps || gives_units(lower) || (covers_all && (upper.has_repeats() || (labels >= 3 && !lower.has_repeats())))
+    names_gaps || annotates(lower) || (covers_all && (upper.has_repeats() || (labels >= 3 && !lower.has_repeats())))
 }
 
 /// Whether `upper` names groups of the columns below it, as merged cells do.
@@ -354,14 +355,18 @@ fn groups(upper: &HeadRow, lower: &HeadRow) -> bool {
     let spread = filled.windows(2).any(|pair| pair[1] > pair[0] + 1);
     let stands_alone = filled.iter().any(|&column| lower.text(column).is_empty());
     let is_detail = upper.is_comment() || filled.iter().any(|&column| upper.text(column).ends_with(':'));
-    filled.len() > 1 && !is_detail && upper.len() * 2 > lower.len() && (spread || stands_alone || lower.has_repeats())
+    filled.len() > 1
+        && !is_detail
+        && (lower.len() / 2 + 1..=lower.len()).contains(&upper.len())
+        && (spread || stands_alone || lower.has_repeats())
 }
 
-fn gives_units(row: &HeadRow) -> bool {
+/// Whether a row holds units, remarks in brackets or hashtags, which are no part of a name.
+fn annotates(row: &HeadRow) -> bool {
     let is_unit = |column: &usize| {
         let text = row.text(*column).to_lowercase();
         let bracketed = text.starts_with(['(', '[']) && text.ends_with([')', ']']);
-        bracketed || UNITS.split_whitespace().any(|unit| unit == text)
+        bracketed || text.starts_with('#') || UNITS.split_whitespace().any(|unit| unit == text)
     };
     row.filled().filter(is_unit).count() * 2 >= row.width().max(1)
 }
