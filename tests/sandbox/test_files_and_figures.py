@@ -1,6 +1,7 @@
 """What code writes and draws reaches the caller."""
 
 import io
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -29,7 +30,7 @@ def test_written_files_move_to_the_output_folder_and_replace_nothing(any_box):
     names = ["_notes_.txt", "by_year_2024.parquet", "copy.csv", "default.xlsx", "openpyxl.xlsx", "totals_2.csv"]
     assert answer["files"] == [str(any_box.output / name) for name in names]
     notes, *tables = map(Path, answer["files"])
-    readers = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".parquet": pd.read_parquet}
+    readers = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="openpyxl"), ".parquet": pd.read_parquet}
     assert [readers[path.suffix](path).a.tolist() for path in tables] == [[1, 2]] * 5
     assert (notes.read_text(), (any_box.output / "totals.csv").read_text()) == ("kept", "older")
 
