@@ -30,18 +30,11 @@ _OWN_STATUS = ("/proc/self/cgroup", "/proc/self/maps", "/proc/self/stat", "/proc
 # The only variables that a worker inherits.
 _INHERITED = ("HOME", "TZ", "LD_LIBRARY_PATH", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
-# A fresh process spends a quarter of a parse on page faults. These have glibc keep one heap in huge pages for
-# pandas, numpy and Arrow alike; other C libraries ignore them.
-_ALLOCATION = {
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000:glibc.malloc.mmap_threshold=0x2000000",
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-}
-
 
 def environment() -> dict[str, str]:
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     backend = "module://pandas_mcp_core.sandbox.worker.backend"
-    return inherited | _ALLOCATION | {"PATH": os.defpath, "LC_ALL": "C.UTF-8", "MPLBACKEND": backend}
+    return inherited | {"PATH": os.defpath, "LC_ALL": "C.UTF-8", "MPLBACKEND": backend}
 
 
 def import_path() -> list[str]:
