@@ -43,6 +43,8 @@ class Source:
         """The real name for a name, an index from 0 (as a number or as text) or, with None, the default sheet."""
     def read(self, sheets: list[str | None], options: str, progress: Progress | None = None) -> list[Columns]:
         """Read these sheets side by side. `options` is `ReadOptions` as JSON."""
+    def plain_read_differs(self) -> list[str]:
+        """The ways in which `pd.read_csv(path)` would misread the file, as far as its start shows."""
     def encoding(self) -> str | None:
         """A Python codec name that suits the whole of a text file; None for other formats."""
 

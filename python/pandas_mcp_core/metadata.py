@@ -1,10 +1,21 @@
 """The shape of a file's metadata, shared by `read_metadata` and `read_metadata_tool`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from pandas_mcp_core import _core
 from pandas_mcp_core.table import Table
+
+
+class FileFacts(Protocol):
+    """What metadata needs of a `_core.Source`."""
+
+    @property
+    def type(self) -> str: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def sheets(self) -> Sequence[tuple[str, str, bool]]: ...
 
 
 def size_text(size: int) -> str:
@@ -18,7 +29,7 @@ def sheets_to_describe(source: _core.Source, sheet: str | int | None) -> list[st
     return [source.find_sheet(sheet)]
 
 
-def build_metadata(source: _core.Source, tables: Sequence[Table], sample_rows: int = 0) -> dict[str, Any]:
+def build_metadata(source: FileFacts, tables: Sequence[Table], sample_rows: int = 0) -> dict[str, Any]:
     """The whole, uncut metadata of `tables`, which were read from `source`."""
     file_info: dict[str, Any] = {"type": source.type, "size": size_text(source.size)}
     if not source.sheets:

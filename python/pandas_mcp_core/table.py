@@ -161,7 +161,9 @@ class Table:
         head = row(names, "<th>{}</th>") + row(types, "<td><small>{}</small></td>")
         body = "".join(row(cells, "<td>{}</td>") for cells in rows)
         warnings = "".join(f"<li>{escape(text)}</li>" for text in self.warnings)
-        return f"<div><p>{caption}</p><table><thead>{head}</thead><tbody>{body}</tbody></table><ul>{warnings}</ul></div>"
+        return (
+            f"<div><p>{caption}</p><table><thead>{head}</thead><tbody>{body}</tbody></table><ul>{warnings}</ul></div>"
+        )
 
 
 def _preview_cell(cell: object) -> str:

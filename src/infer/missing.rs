@@ -20,8 +20,11 @@ pub fn is_marker_in_text(cell: &str) -> bool {
 
 /// Whether a trimmed cell means "missing" in a column of numbers, dates or booleans.
 pub fn is_marker(cell: &str) -> bool {
-    cell.len() <= LONGEST
-        && (is_marker_in_text(cell) || AMONG_VALUES.iter().any(|word| word.eq_ignore_ascii_case(cell)))
+    // Accounting formats show a dash beside the currency sign.
+    let is_dash = || cell.trim_matches(['$', '€', '£', '¥', ' ', '\u{a0}']) == "-";
+    (cell.len() <= LONGEST
+        && (is_marker_in_text(cell) || AMONG_VALUES.iter().any(|word| word.eq_ignore_ascii_case(cell))))
+        || is_dash()
 }
 
 /// The markers met in a column, and how often.

@@ -100,7 +100,12 @@ impl Strings {
     }
 
     fn finish(self, nulls: Option<NullBuffer>) -> LargeStringArray {
-        LargeStringArray::new(OffsetBuffer::new(self.ends.into()), self.bytes.into(), nulls)
+        // Arrow's own check of the text takes several times as long as this one.
+        let text = simdutf8::basic::from_utf8(&self.bytes).expect("values are UTF-8");
+        assert!(self.ends.iter().all(|&end| text.is_char_boundary(end as usize)));
+        assert!(nulls.as_ref().is_none_or(|nulls| nulls.len() == self.len()));
+        // SAFETY: the text, its boundaries and the length of `nulls` were just checked, and `new` checks the order.
+        unsafe { LargeStringArray::new_unchecked(OffsetBuffer::new(self.ends.into()), self.bytes.into(), nulls) }
     }
 }
 
@@ -177,6 +182,21 @@ impl TextBuilder {
         match &mut self.store {
             Store::Plain(values) => values.push(value.unwrap_or_default()),
             Store::Coded(dictionary, codes) => codes.push(value.map_or(0, |value| dictionary.code(value))),
+        }
+    }
+
+    /// Adds a row for each cell; an empty one is missing.
+    #[inline]
+    pub fn extend<'a>(&mut self, cells: impl Iterator<Item = &'a [u8]> + Clone) {
+        match &mut self.store {
+            Store::Plain(Strings { ends, bytes }) => {
+                ends.reserve(cells.size_hint().0);
+                bytes.reserve(cells.clone().map(<[u8]>::len).sum());
+            }
+            Store::Coded(_, codes) => codes.reserve(cells.size_hint().0),
+        }
+        for cell in cells {
+            self.push((!cell.is_empty()).then_some(cell));
         }
     }
 

@@ -1,8 +1,7 @@
 """The tools that describe a file and count its values."""
 
-from typing import Annotated, cast
+from typing import Annotated
 
-from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.metadata import build_metadata, size_text
 from pandas_mcp_core.table import ReadOptions
@@ -37,8 +36,7 @@ def read_metadata_tool(
     suggested operations. Figures cover every row. Delimiter, encoding and header are detected.
     """
     reading = workspace.gate.read(file_path, sheet_name, read_options, call, every_sheet=True, hold_options=True)
-    # An outline has all that `build_metadata` reads of a source.
-    whole = build_metadata(cast(_core.Source, reading.outline), reading.tables)
+    whole = build_metadata(reading.outline, reading.tables)
     for place, options in zip(whole["data"].get("sheets", [whole["file_info"]]), reading.options, strict=True):
         if options:
             place["read_options"] = dict(options)
@@ -95,8 +93,7 @@ def interpret_column_data(
         "total_rows": table.row_count,
         "total_columns": len(table.columns),
     }
-    about_these = tuple(f'Column "{table.find_column(name)}": ' for name in known)
-    warnings = table.layout_warnings + [text for text in table.warnings if text.startswith(about_these)]
+    warnings = table.select(list(dict.fromkeys(map(table.find_column, known)))).warnings
     where_they_apply = {"sheet": sheet, "read_options": dict(options), "warnings": warnings}
     file_info |= {key: value for key, value in where_they_apply.items() if value}
     head = {"status": "SUCCESS", "file_info": file_info}

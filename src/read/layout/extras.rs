@@ -39,8 +39,6 @@ const TOTAL_WORDS: [&str; 24] = [
 const TOTAL_QUALIFIERS: [&str; 6] = ["grand", "sub", "sous", "overall", "general", "général"];
 /// No longer cell labels a total.
 const TOTAL_LABEL_BYTES: usize = 60;
-/// The longest of `TOTAL_WORDS`.
-const TOTAL_WORD_BYTES: usize = 16;
 /// How notes below a table begin, in lower case.
 const NOTE_STARTS: [&str; 16] = [
     "source:",
@@ -99,10 +97,25 @@ pub fn find(rows: &Rows<'_>) -> Extras {
     }
 }
 
+/// A quick look at a word's first letter and length, since every short cell of a file is asked.
+fn may_be_total(word: &[u8]) -> bool {
+    const fn slot(first: u8) -> usize {
+        if first.is_ascii() { first as usize % 32 } else { 0 }
+    }
+    const LENGTHS: [u64; 32] = {
+        let (mut lengths, mut at) = ([0; 32], 0);
+        while at < TOTAL_WORDS.len() {
+            lengths[slot(TOTAL_WORDS[at].as_bytes()[0])] |= 1 << TOTAL_WORDS[at].len();
+            at += 1;
+        }
+        lengths
+    };
+    LENGTHS[slot(word[0])] >> word.len() & 1 == 1
+}
+
 /// Whether a cell labels a total, and if so whether it says nothing else, as `Total North` does.
 fn total_label(text: &str) -> Option<bool> {
     let is_among = |words: &[&str], word: &[u8]| match word {
-        _ if word.len() > TOTAL_WORD_BYTES => false,
         [0x80..=0xff, ..] => words.contains(&String::from_utf8_lossy(word).to_lowercase().as_str()),
         _ => words.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(word)),
     };
@@ -111,7 +124,7 @@ fn total_label(text: &str) -> Option<bool> {
     }
     let mut words =
         text.as_bytes().split(|byte| matches!(byte, b' ' | b':' | b'-' | b'*')).filter(|word| !word.is_empty());
-    let is_total = |word: &[u8]| is_among(&TOTAL_WORDS, word);
+    let is_total = |word: &[u8]| may_be_total(word) && is_among(&TOTAL_WORDS, word);
     let mut ends = words.clone();
     (ends.next().is_some_and(is_total) || ends.next_back().is_some_and(is_total))
         .then(|| words.all(|word| is_total(word) || is_among(&TOTAL_QUALIFIERS, word)))

@@ -8,16 +8,21 @@ use crate::error::{ErrorKind, Result};
 use crate::infer::labels::tidy_label;
 use crate::infer::{Shape, shape};
 
-/// How many rows that are not blank are looked at.
-pub const ROWS_EXAMINED: usize = 64;
+/// The rows looked at are at least this many, and hold at least this many values: narrow rows above a table, such as
+/// an instrument's settings, can run to hundreds.
+const ROWS_EXAMINED: usize = 32;
+const CELLS_EXAMINED: usize = 768;
 /// The most rows that one header takes.
 const HEADER_ROWS: usize = 4;
-/// The most rows in a block of export details.
-const DETAIL_ROWS: usize = 20;
 const YEARS: std::ops::RangeInclusive<i64> = 1900..=2100;
 /// Units that a row below the names may give without brackets.
 const UNITS: &str = "% ‰ $ € £ ¥ usd eur gbp chf jpy kg g mg t lb lbs m km cm mm ft in m2 m3 m² m³ l ml s sec ms min h hrs hours \
                      days years °c °f k pa kpa hpa bar v mv w kw kwh mwh hz db pcs units count ppm m/s km/h mph";
+
+/// Whether so many rows that are not blank, with so many values, are enough to find the header.
+pub fn has_seen_enough(rows: usize, cells: usize) -> bool {
+    rows >= ROWS_EXAMINED && cells >= CELLS_EXAMINED
+}
 
 /// A row near the top of a file.
 #[derive(Clone, Debug)]
@@ -248,10 +253,11 @@ fn locate(rows: &[HeadRow]) -> (usize, usize) {
     // One bad row cannot set the width, since two neighbours have to reach it.
     let usual_width = rows.windows(2).map(|pair| pair[0].width().min(pair[1].width())).max().unwrap_or(0);
     let usual_width = if rows.len() <= 3 { usual_width.max(rows[rows.len() - 1].width()) } else { usual_width };
-    let columns = Columns::of(rows, usual_width);
+    let mut columns = Columns::of(rows, usual_width);
     let mut start = first_wide_row(rows, usual_width, &columns);
     while let Some(later) = after_details(rows, start, &columns) {
         start = later;
+        columns = Columns::of(&rows[start..], usual_width);
     }
     let above = |at: usize| at.checked_sub(1).filter(|&before| rows[before].number + 1 == rows[at].number);
     if columns.is_data(&rows[start]) {
@@ -317,15 +323,22 @@ fn first_wide_row(rows: &[HeadRow], usual_width: usize, columns: &Columns<'_>) -
 
 /// Where a block of export details is followed by a gap and a header, the index of that header.
 fn after_details(rows: &[HeadRow], start: usize, columns: &Columns<'_>) -> Option<usize> {
-    let next =
-        (start + 1..rows.len().min(start + DETAIL_ROWS)).find(|&at| rows[at].number > rows[at - 1].number + 1)?;
+    let next = (start + 1..rows.len().saturating_sub(1)).find(|&at| rows[at].number > rows[at - 1].number + 1)?;
     let (block, row) = (&rows[start..next], &rows[next]);
     let widest = block.iter().map(HeadRow::width).max()?;
-    let is_own_table = block[1..].iter().any(|row| columns.is_data(row) && !row.is_detail()) && block.len() > 3;
-    let like_header = columns.is_all_labels(row) || (columns.typed().next().is_none() && row.width() > widest);
-    let same_width = row.width() == widest && widest <= 2 && !is_own_table && !row.has_same_text(&block[0]);
-    (like_header && next + 1 < rows.len() && ((row.width() > widest && !(is_own_table && widest > 2)) || same_width))
-        .then_some(next)
+    // Rows of values under a row of names are a table, whatever follows them.
+    let has_value =
+        |row: &HeadRow| row.filled().any(|column| matches!(row.shape(column), Shape::Number | Shape::Temporal));
+    let with_values = block.iter().filter(|row| has_value(row) && !row.is_detail()).count();
+    let is_own_table = with_values >= 3
+        && with_values * 5 >= block.len() * 4
+        && (widest > 2 || row.width() == widest || !has_value(&block[0]));
+    let below = Columns::of(&rows[next..], row.width());
+    let is_long = block.len() > 4 && with_values == 0;
+    let like_header =
+        below.is_all_labels(row) || (columns.typed().next().is_none() && row.width() > widest && !is_long);
+    let same_width = row.width() == widest && widest <= 2 && !row.has_same_text(&block[0]) && !is_long;
+    (like_header && !is_own_table && (row.width() > widest || same_width)).then_some(next)
 }
 
 /// Whether `lower` belongs to the same header as the row above it.

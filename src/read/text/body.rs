@@ -62,13 +62,13 @@ impl Builder {
         }
     }
 
-    fn parse<'a>(&self, cells: impl Iterator<Item = &'a [u8]>) -> Piece {
+    fn parse<'a>(&self, cells: impl Iterator<Item = &'a [u8]> + Clone) -> Piece {
         match self {
             Self::Nothing => Piece::Nothing,
             Self::Typed(parsed) => Parsed::of(parsed.reading.spelling, cells).map_or(Piece::Nothing, Piece::Typed),
             Self::Text(whole) => {
                 let mut part = TextBuilder::new(whole.is_coded());
-                cells.for_each(|cell| part.push((!cell.is_empty()).then_some(cell)));
+                part.extend(cells);
                 Piece::Text(part.finish())
             }
         }

@@ -137,7 +137,8 @@ impl<'a> Chunk<'a> {
             span
         };
         let Some(quote) = quote else {
-            self.spans.extend(record.iter().map(place));
+            // A range tells `extend` its length, which the record's own iterator does not.
+            self.spans.extend((0..record.len()).map(|column| place(record.get(column).unwrap_or_default())));
             return Some(());
         };
         for cell in record.iter() {

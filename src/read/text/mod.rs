@@ -115,28 +115,30 @@ fn whole_rows(head: &[u8], start: &Start) -> Result<usize> {
     Ok(Chunk::split(Window { bytes: head, is_last: false }, start.body_offset, head.len(), start.job.shape)?.end)
 }
 
-/// The first records from `offset` that are not blank, each with the offset after it.
-fn head_rows(
+/// Visits the first records from `offset` that are not blank, each with its number and the offset after it.
+/// The first `extra` of them do not count towards those that are enough.
+fn visit_head(
     window: Window<'_>,
     mut offset: usize,
-    first: usize,
     shape: (Dialect, Option<usize>),
-    count: usize,
-) -> Result<Vec<(HeadRow, usize)>> {
-    let (mut rows, mut record) = (Vec::new(), Record::default());
-    for number in first.. {
-        let next = (offset < window.bytes.len() && rows.len() < count)
-            .then(|| split::record(window, offset, shape.0, shape.1, &mut record));
-        let Some(next) = next.flatten() else { break };
-        offset = next;
+    extra: usize,
+    mut visit: impl FnMut(&Record, usize, usize),
+) -> Result<()> {
+    let (mut record, mut number, mut rows, mut cells) = (Record::default(), 0, 0usize, 0);
+    while offset < window.bytes.len()
+        && !header::has_seen_enough(rows.saturating_sub(extra), cells)
+        && let Some(next) = split::record(window, offset, shape.0, shape.1, &mut record)
+    {
+        (offset, number) = (next, number + 1);
         limits::check_columns(record.cells().len())?;
         record.cells().try_for_each(|cell| limits::check_cell(cell.len()))?;
-        if !record.cells().all(is_blank) {
-            let cells = record.cells().map(|cell| String::from_utf8_lossy(cell).into_owned());
-            rows.push((HeadRow::new(number, cells), offset));
+        let filled = record.cells().filter(|cell| !is_blank(cell)).count();
+        if filled > 0 {
+            (rows, cells) = (rows + 1, cells + filled);
+            visit(&record, number, offset);
         }
     }
-    Ok(rows)
+    Ok(())
 }
 
 /// `None` means that the text is not UTF-8.
@@ -148,13 +150,14 @@ fn examine(window: Window<'_>, options: &Options) -> Result<Option<Start>> {
     let offset = declared.map_or(0, |(_, next)| next);
     let dialect = sniff::dialect(window, offset, options.delimiter.or(declared.map(|(delimiter, _)| delimiter)));
     // A spreadsheet does not show the sep= line, so it has no row number.
-    let count = header::ROWS_EXAMINED + options.header_row.unwrap_or(0);
-    let usual_width = |rows: &[HeadRow]| {
-        sniff::most_common(&rows.iter().map(HeadRow::len).collect::<Vec<_>>()).map(|(width, _)| width)
-    };
-    let (rough, _): (Vec<_>, Vec<_>) = head_rows(window, offset, 1, (dialect, None), count)?.into_iter().unzip();
-    let (rows, ends): (Vec<_>, Vec<_>) =
-        head_rows(window, offset, 1, (dialect, usual_width(&rough)), count)?.into_iter().unzip();
+    let extra = options.header_row.unwrap_or(0);
+    let usual = |widths: &[usize]| sniff::most_common(widths).map(|(width, _)| width);
+    let (mut widths, mut rows, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+    visit_head(window, offset, (dialect, None), extra, |record, _, _| widths.push(record.cells().len()))?;
+    visit_head(window, offset, (dialect, usual(&widths)), extra, |record, number, end| {
+        rows.push(HeadRow::new(number, record.cells().map(|cell| String::from_utf8_lossy(cell).into_owned())));
+        ends.push(end);
+    })?;
     if rows.is_empty() {
         return Err(if window.is_last {
             ErrorKind::Unreadable.because("the file is empty: none of its cells has a value")
@@ -166,7 +169,7 @@ fn examine(window: Window<'_>, options: &Options) -> Result<Option<Start>> {
     let header = header::find(&rows, options.header_row)?;
     let (body_offset, first_row) =
         header.rows.checked_sub(1).map_or((offset, 1), |last| (ends[last], rows[last].number + 1));
-    let body_width = usual_width(&rows[header.rows..]).unwrap_or(1);
+    let body_width = usual(&rows[header.rows..].iter().map(HeadRow::len).collect::<Vec<_>>()).unwrap_or(1);
     // A trailing delimiter on the header alone does not make every row short.
     let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let shape = Shape { dialect, width: body_width.max(named) };
@@ -272,4 +275,37 @@ fn finish(
         }
     }
     Ok(table)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use crate::progress::Progress;
+    use crate::read::{Extent, Options, Source};
+
+    #[test]
+    fn chunk_boundaries_change_nothing() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let numbers = ["1", "-20", "", "3.5", "NA", "\"4\""];
+        let texts = ["a", "é", "", "\"b,\n\"\"c\"\"\"", "\"\r\n\n\"", "5\" nail", "\"open", "x,extra", "\n", "\r"];
+        for case in 0..60 {
+            let mut file = tempfile::NamedTempFile::new().unwrap();
+            let mut text = String::from("id,n,text\n");
+            // Past the start that is read in one piece, so that waves end everywhere too.
+            for row in 0..if case % 6 == 0 { 9000 } else { 200 } {
+                let (number, cell) =
+                    (numbers[random.usize(..numbers.len())], texts[random.usize(..=case % texts.len())]);
+                text += &[&row.to_string(), ",", number, ",", cell, ["\n", "\r\n"][case % 2]].concat();
+            }
+            file.write_all(text.as_bytes()).unwrap();
+            let source = Source::open(file.path(), None, u64::MAX).unwrap();
+            let read = |chunk_bytes| {
+                let extent = Extent { chunk_bytes, ..Extent::default() };
+                let table = source.read(&[None], &Options::default(), extent, &Progress::default()).unwrap().remove(0);
+                (table.to_batch(false).unwrap(), table.report.warnings)
+            };
+            assert_eq!(read(Some(random.usize(3..90))), read(None), "case {case}");
+        }
+    }
 }

@@ -7,9 +7,10 @@ use memchr::memmem;
 use super::chunk::is_blank;
 use super::split::{self, Dialect, NO_DELIMITER, Record, Window};
 use crate::infer::{Shape, shape};
+use crate::read::layout::header::has_seen_enough;
 
-/// Enough rows that a few bad ones cannot outvote the rest.
-const SAMPLE_RECORDS: usize = 100;
+/// The agreement of a table that starts only after many other lines.
+const AFTER_PREAMBLE: f64 = 0.75;
 /// In a wide file, a row's first cells say as much as all of them.
 const SAMPLE_CELLS: usize = 24;
 /// Delimiters, and how much it counts against another one to leave this inside a cell: tabs are rare in real text,
@@ -42,8 +43,8 @@ impl Trial {
     fn run(window: Window<'_>, start: usize, dialect: Dialect) -> Self {
         let (mut at, mut record) = (start, Record::default());
         let (mut widths, mut starts) = (Vec::new(), Vec::new());
-        let (mut quoted, mut repaired, mut clutter, mut typed) = (0, 0, 0.0, 0);
-        while widths.len() < SAMPLE_RECORDS && at < window.bytes.len() {
+        let (mut cells_seen, mut quoted, mut repaired, mut clutter, mut typed) = (0, 0, 0, 0.0, Vec::new());
+        while !has_seen_enough(widths.len(), cells_seen) && at < window.bytes.len() {
             let is_comment = is_comment(&window.bytes[at..]);
             let Some(next) = split::record(window, at, dialect, None, &mut record) else { break };
             at = next;
@@ -53,9 +54,10 @@ impl Trial {
             let cells = record.cells().take(SAMPLE_CELLS);
             widths.push(record.cells().len());
             starts.push(cells.clone().next().unwrap_or_default().to_vec());
+            cells_seen += record.cells().len().max(2);
             quoted += record.quoted;
             repaired += usize::from(record.repaired);
-            typed += usize::from(cells.clone().any(is_typed));
+            typed.push(cells.clone().any(is_typed));
             let left_inside = |rival: u8| {
                 cells.clone().filter(|cell| cell.contains(&rival) && !is_typed(cell)).count() > record.quoted
             };
@@ -64,16 +66,17 @@ impl Trial {
         }
         let (width, agreeing) = most_common(&widths).unwrap_or((1, 0));
         let share = |count: f64| count / widths.len().max(1) as f64;
+        let late_width = late_table(&widths, &typed).filter(|&late| late > width);
         Self {
             dialect,
             records: widths.len(),
-            width,
-            agreement: share(agreeing as f64),
+            width: late_width.unwrap_or(width),
+            agreement: late_width.map_or(share(agreeing as f64), |_| AFTER_PREAMBLE),
             first_width: widths.first().copied().unwrap_or(1),
             quoted,
             repaired,
             clutter: share(clutter),
-            typed: share(typed as f64),
+            typed: share(typed.iter().filter(|&&typed| typed).count() as f64),
             same_start: starts.len() > 2 && starts[1..].iter().all(|cell| *cell == starts[1]),
         }
     }
@@ -99,6 +102,16 @@ impl Trial {
                 && ((self.typed >= 0.5 && !(self.same_start && self.width == 2))
                     || (self.width > 2 && self.records > 2)))
     }
+}
+
+/// The width of a row of names over three rows of values, all as wide, and wider than the row before them.
+fn late_table(widths: &[usize], typed: &[bool]) -> Option<usize> {
+    let is_table = |(widths, typed): &(&[usize], &[bool])| {
+        widths[0] < widths[1]
+            && widths[2..].iter().all(|&width| width == widths[1])
+            && typed[1..] == [false, true, true, true]
+    };
+    widths.windows(5).zip(typed.windows(5)).find(is_table).map(|(widths, _)| widths[1])
 }
 
 fn is_typed(cell: &[u8]) -> bool {
