@@ -22,7 +22,7 @@ from pandas_mcp_core.workspace.settings import MB, Settings
 
 logger = logging.getLogger("pandas_mcp_core")
 # The protocol libraries quote whole messages when they log at lower levels.
-_LIBRARIES = ("fastmcp", "mcp")
+_LIBRARIES = ("fastmcp", "mcp", "uvicorn")
 
 
 class _Formatter(logging.Formatter):

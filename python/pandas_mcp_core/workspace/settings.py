@@ -19,6 +19,7 @@ import psutil
 
 from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
+from pandas_mcp_core.http import syntax
 
 APP_NAME = "pandas-mcp-server"
 PREFIX = "PANDAS_MCP_"
@@ -37,6 +38,8 @@ class Kind:
     metavar: str
     expected: str
     parse: Callable[[str], Any]
+    separator: str = os.pathsep
+    """Between the values of a repeatable setting in its variable."""
 
 
 def _path(text: str) -> Path:
@@ -175,6 +178,43 @@ class Settings:
     worker_start: Literal["auto", "fork", "spawn"] = _setting(
         _one_of("auto", "fork", "spawn"), "How the processes that run code start; auto forks on Linux.", "auto"
     )
+    transport: Literal["stdio", "http"] = _setting(
+        _one_of("stdio", "http", **{"streamable-http": "http"}),
+        "How the server is reached. http, also written streamable-http, needs a data folder.",
+        "stdio",
+    )
+    host: str = _setting(
+        Kind("ADDRESS", "an IP address or a host name, without a port", syntax.listening_address),
+        "The address that HTTP is served on.",
+        "127.0.0.1",
+    )
+    port: int = _setting(Kind("N", "a port from 0 to 65535", syntax.port), "The HTTP port; 0 picks a free one.", 8106)
+    token: str | None = _setting(
+        Kind("TEXT", "ASCII letters, digits and punctuation, without spaces", syntax.token),
+        "The bearer token that HTTP clients must send.",
+        None,
+        "generated, kept in the config folder and printed",
+    )
+    allowed_hosts: tuple[str, ...] = _setting(
+        Kind("NAME", "a host name such as data.example.com or *.example.com", syntax.host_pattern, ","),
+        "A further name by which HTTP clients reach the server. Repeat it for several.",
+        (),
+        "none",
+        each="allowed_host",
+    )
+    cors_origins: tuple[str, ...] = _setting(
+        Kind("ORIGIN", "one site's origin, such as https://app.example.com", syntax.origin, ","),
+        "A site whose pages may call the server. Repeat it for several.",
+        (),
+        "none",
+        each="cors_origin",
+    )
+    public_base_url: str | None = _setting(
+        Kind("URL", "a URL such as https://example.com or https://example.com/data", syntax.base_url),
+        "Where a proxy publishes the server. Download URLs start with it.",
+        None,
+        "the address that the client used",
+    )
     log_level: str = _setting(
         _one_of("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL", warn="WARNING"), "The least that is logged.", "INFO"
     )
@@ -229,6 +269,6 @@ def load_settings(flags: argparse.Namespace, environment: Mapping[str, str]) -> 
         if texts := getattr(flags, option.field, None):
             values[option.field] = option.parse(texts, option.flag)
         elif text := environment.get(option.variable, "").strip():
-            texts = [part for part in text.split(os.pathsep) if part.strip()] if option.repeatable else []
+            texts = [part for part in text.split(option.kind.separator) if part.strip()] if option.repeatable else []
             values[option.field] = option.parse(texts or [text], option.variable)
     return Settings(**values)
