@@ -1,4 +1,4 @@
-"""What tools work with: the settings, the gate to user data, the output folder and the sandbox."""
+"""What tools work with: the settings, the gate to user data and its catalog, the output folder and the sandbox."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.gate = Gate(settings)
+        self.catalog = self.gate.catalog
         self.outputs = Outputs(settings.output_dir)
         self._sandbox: Sandbox | None = None
         self._closed = False

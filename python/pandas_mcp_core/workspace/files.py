@@ -130,6 +130,18 @@ class Files:
         likely = [split for split in splits if self._policy.has_data_extension(split[0])]
         return next(iter(found or likely), (text, None))
 
+    def as_name(self, source: AnyPath) -> tuple[str, str | None] | None:
+        """`book#Sheet 2` as a dataset's name and a sheet; None for what can only be a path."""
+        if not isinstance(source, str):
+            return None
+        pieces = (text := _as_typed(source)).split("#")
+        name, _, sheet = text.partition("#")
+        is_path = name[:1] in ("", ".", "~") or "/" in name or "\\" in name
+        return None if is_path or any(map(self._policy.has_data_extension, pieces)) else (name, sheet or None)
+
+    def shows(self, path: AnyPath) -> bool:
+        return bool(self._matches(os.fspath(path)) or self._matches(_as_typed(path)))
+
     def _candidates(self, text: str) -> list[Path]:
         """What `text` could mean: a relative path is tried in each data folder and in the working folder."""
         text = os.path.expanduser(text)  # noqa: PTH111 - pathlib raises for a name such as ~$book.xlsx
@@ -251,18 +263,31 @@ def _open_exactly(path: Path) -> int:
 def _settled_status(descriptor: int) -> os.stat_result:
     """Wait out the tick of a file written a moment ago, so that any later write gives it another version."""
     status = os.fstat(descriptor)
-    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
-    tick = _FINE_TICK if changed % 10**9 else _COARSE_TICK
-    if 0 <= (age := time.time() - changed / 1e9) < tick:
-        time.sleep(tick - age)
+    if rest := _rest_of_tick(status):
+        time.sleep(rest)
         return os.fstat(descriptor)
     return status
+
+
+def _rest_of_tick(status: os.stat_result) -> float:
+    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+    tick = _FINE_TICK if changed % 10**9 else _COARSE_TICK
+    return tick - age if 0 <= (age := time.time() - changed / 1e9) < tick else 0
+
+
+def stamp(path: Path) -> Hashable:
+    """A version that never waits: None for what is missing, and equal to no other for what changed a moment ago."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return object() if _rest_of_tick(status) else _version(path, status)
 
 
 def _version(path: Path, status: os.stat_result) -> Hashable:
     version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     # SQLite commits to a file beside the database, and leaves the database itself untouched.
     with suppress(OSError):
-        if (log := Path(f"{path}-wal").stat()).st_size:
+        if stat.S_ISREG(status.st_mode) and (log := Path(f"{path}-wal").stat()).st_size:
             return version, log.st_size, log.st_mtime_ns
     return version

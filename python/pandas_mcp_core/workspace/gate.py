@@ -1,4 +1,4 @@
-"""The one way to user data: check the path, then load or reuse the table.
+"""The one way to user data: look up the name or check the path, then load or reuse the table.
 
 Everything here is synchronous and thread-safe, and fails with `Error`.
 """
@@ -6,8 +6,8 @@ Everything here is synchronous and thread-safe, and fails with `Error`.
 import json
 import os
 import threading
-from collections.abc import Hashable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,9 @@ from pandas_mcp_core.errors import Error
 from pandas_mcp_core.table import ReadOptions, Table, read_tables
 from pandas_mcp_core.workspace.cache import Cache
 from pandas_mcp_core.workspace.call import Call
+from pandas_mcp_core.workspace.catalog import Catalog, Sheets
 from pandas_mcp_core.workspace.files import AnyPath, Files, OpenFile, ParquetFolder
+from pandas_mcp_core.workspace.folders import Folders
 from pandas_mcp_core.workspace.policy import Policy
 from pandas_mcp_core.workspace.settings import Settings
 
@@ -58,16 +60,21 @@ class Reading:
 
 class Gate:
     def __init__(self, settings: Settings) -> None:
-        self._files = Files(Policy(settings))
+        policy = Policy(settings)
+        self._files = Files(policy)
+        self._folders = Folders(self._files, policy.data_dirs)
         self._max_file_size = settings.max_file_size
         self._lock = threading.Lock()
         # By file, then by sheet; the sheet None stands for all that have no entry. They outlive edits to the file.
         self._held_options: dict[Path, dict[str | None, Options]] = {}
         self.cache = Cache(settings.cache_size)
+        self.catalog = Catalog(self._folders, self._sheets_of, settings.max_saved_size)
 
     def open(self, path: AnyPath) -> OpenFile:
         """The file's bytes, through a descriptor of its own. Use it in a `with` block."""
-        return self._files.open(path)
+        file = self._files.open(path)
+        self._folders.note_opened(file.path)
+        return file
 
     def stat(self, path: AnyPath) -> os.stat_result:
         """Of a file or folder that the policy shows."""
@@ -80,7 +87,7 @@ class Gate:
     def table(
         self, source: AnyPath, sheet: Sheet = None, options: Options | None = None, call: Call | None = None
     ) -> Table:
-        """One table: the same object until the file changes. `options` apply to this read alone."""
+        """One table, by dataset name or path: the same object until the file changes. `options` are for this read."""
         return self.read(source, sheet, options, call).tables[0]
 
     def read(
@@ -98,15 +105,41 @@ class Gate:
         `options` add to those held for the file; a None value removes one, and an empty mapping removes all. With
         `hold_options` they are held from now on, once they have worked: for the sheet if one is named, else the file.
         """
-        path, named_sheet = self._files.split_sheet(source)
-        if named_sheet is not None:
-            if sheet not in (None, "", named_sheet):
-                raise Error("invalid_argument", f"The path names the sheet {named_sheet!r} but {sheet!r} is asked for.")
-            sheet = named_sheet
-        sheet = None if sheet == "" else sheet
+        call, sheet = call or Call(), None if sheet == "" else sheet
+        place, named_sheet = self._locate(source, call, whole_file=every_sheet or sheet is not None)
+        if isinstance(place, Table):
+            if options or (sheet or named_sheet):
+                raise Error("invalid_argument", f"{source} is a saved result, which has no sheets or read options.")
+            return Reading(Outline("saved", place.nbytes, [], {}), [None], [place], [{}])
+        with self._request(place, call) as request:
+            sheets = request.sheets(sheet if named_sheet is None else named_sheet, every_sheet)
+            if None not in (sheet, named_sheet) and request.sheets(sheet, every_sheet) != sheets:
+                raise Error("invalid_argument", f"{source} names the sheet {named_sheet!r} but {sheet!r} is asked for.")
+            path = request.file.path
+            in_force = [_merged(self._held(path, name), options) for name in sheets]
+            reading = Reading(request.outline, sheets, request.tables(sheets, in_force), in_force)
+            if hold_options and options is not None:
+                self._hold(path, None if sheet is None and named_sheet is None else sheets[0], options)
+        self._folders.note_opened(path)
+        return reading
+
+    def _locate(self, source: AnyPath, call: Call, *, whole_file: bool) -> tuple[AnyPath | Table, str | None]:
+        """A path or a saved table, and the sheet that `source` itself names."""
+        if not (named := self._files.as_name(source)):
+            return self._files.split_sheet(source)
+        name, sheet = named
+        if dataset := self.catalog.find(name, call, whole_file=whole_file or sheet is not None):
+            return dataset.path or cast(Table, dataset.made_by_model), sheet or dataset.sheet
+        path, sheet = self._files.split_sheet(source)
+        if "." not in name and not self._files.shows(path):
+            raise self.catalog.unknown(name, call)
+        return path, sheet
+
+    @contextmanager
+    def _request(self, path: AnyPath, call: Call, *, keep: bool = True) -> Iterator["_Request"]:
         with (
             closing(self._files.open_table(path)) as file,
-            closing(_Request(self.cache, file, call or Call(), self._max_file_size)) as request,
+            closing(_Request(self.cache, file, call, self._max_file_size, keep=keep)) as request,
         ):
             if file.size > self._max_file_size:
                 raise Error(
@@ -114,13 +147,15 @@ class Gate:
                     f"{file.path.name} has {file.size:,} bytes, and the limit is {self._max_file_size:,}. "
                     "Split the file, or start the server with a higher --max-file-size.",
                 )
-            sheets = request.sheets(sheet, every_sheet)
-            held = self._held_options.get(file.path, {})
-            in_force = [_merged(held.get(name, held.get(None, {})), options) for name in sheets]
-            reading = Reading(request.outline, sheets, request.tables(sheets, in_force), in_force)
-            if hold_options and options is not None:
-                self._hold(file.path, None if sheet is None else sheets[0], options)
-            return reading
+            yield request
+
+    def _sheets_of(self, path: Path, call: Call) -> Sheets:
+        with self._request(path, call, keep=False) as request:
+            return request.outline.sheets
+
+    def _held(self, path: Path, sheet: str | None) -> Options:
+        held = self._held_options.get(path, {})
+        return held.get(sheet, held.get(None, {}))
 
     def _hold(self, path: Path, sheet: str | None, options: Options) -> None:
         with self._lock:
@@ -140,9 +175,13 @@ def _merged(held: Options, given: Options | None) -> Options:
 class _Request:
     """One call's use of one file. Opening a `Source` can parse a whole workbook, so even that waits for its turn."""
 
-    def __init__(self, cache: Cache, file: OpenFile | ParquetFolder, call: Call, max_file_size: int) -> None:
+    def __init__(
+        self, cache: Cache, file: OpenFile | ParquetFolder, call: Call, max_file_size: int, *, keep: bool
+    ) -> None:
+        """Without `keep`, the cache is used but gains nothing."""
+        self._keep = keep
         self._cache = cache
-        self._file = file
+        self.file = file
         self._call = call
         self._max_file_size = max_file_size
         self._stack = ExitStack()
@@ -153,18 +192,18 @@ class _Request:
 
     def _cached(self, key: Hashable) -> Any | None:
         """On the first miss, take the turn and look again: whoever had it may have read the same thing."""
-        value = self._cache.get(self._file, key)
+        value = self._cache.get(self.file, key)
         if value is None and not self._has_turn:
-            self._stack.enter_context(self._cache.turn(self._file, self._call))
+            self._stack.enter_context(self._cache.turn(self.file, self._call))
             self._has_turn = True
-            return self._cache.get(self._file, key)
+            return self._cache.get(self.file, key)
         return value
 
     @cached_property
     def _source(self) -> _core.Source:
-        descriptor = self._file.descriptor if isinstance(self._file, OpenFile) else None
-        with self._call.following(_core.Progress(), f"Opening {self._file.path.name}"):
-            return _core.Source(self._file.path, descriptor=descriptor, max_file_size=self._max_file_size)
+        descriptor = self.file.descriptor if isinstance(self.file, OpenFile) else None
+        with self._call.following(_core.Progress(), f"Opening {self.file.path.name}"):
+            return _core.Source(self.file.path, descriptor=descriptor, max_file_size=self._max_file_size)
 
     @cached_property
     def outline(self) -> Outline:
@@ -192,13 +231,14 @@ class _Request:
                 tables.update(zip(missing, self._parse([key[1] for key in missing], each), strict=True))
         # Stored together, so that the outline and its tables cannot push each other out.
         outline: dict[Hashable, tuple[Any, int]] = {"outline": (self.outline, _SHEET_BYTES * len(self.outline.sheets))}
-        self._cache.put(self._file, outline | {key: (table, table.nbytes) for key, table in tables.items()})
+        if self._keep:
+            self._cache.put(self.file, outline | {key: (table, table.nbytes) for key, table in tables.items()})
         return list(tables.values())
 
     def _parse(self, sheets: list[str | None], options: Options) -> list[Table]:
         progress = _core.Progress()
-        with self._call.following(progress, f"Reading {self._file.path.name}"):
+        with self._call.following(progress, f"Reading {self.file.path.name}"):
             tables = read_tables(self._source, sheets, cast(ReadOptions, dict(options)), progress)
-        if self._file.has_changed():
-            raise Error("unreadable", f"{self._file.path.name} changed while it was being read. Try again.")
+        if self.file.has_changed():
+            raise Error("unreadable", f"{self.file.path.name} changed while it was being read. Try again.")
         return tables

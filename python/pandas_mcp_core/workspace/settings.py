@@ -152,22 +152,29 @@ class Settings:
         SIZE, "The largest file that is read as a table.", lambda: _core.DEFAULT_MAX_FILE_SIZE, "4GB"
     )
     max_reply_chars: int = _setting(_whole(MIN_REPLY_CHARS), "The longest reply, in characters.", 40_000)
+    max_rows: int = _setting(_whole(1), "The most rows in a reply of query, aggregate or time_series.", 500)
     cache_size: int = _setting(
         SIZE,
         "Memory for tables kept between calls. The latest read is kept whatever its size.",
         lambda: psutil.virtual_memory().total // 4,
         "a quarter of RAM",
     )
+    max_saved_size: int = _setting(
+        SIZE,
+        "Memory for the results that save_as keeps.",
+        lambda: psutil.virtual_memory().total // 8,
+        "an eighth of RAM",
+    )
     enable_code_execution: bool = _setting(SWITCH, "Whether run_pandas_code_tool runs code.", True, "on")
     enable_chart_generation: bool = _setting(SWITCH, "Whether generate_chartjs_tool writes charts.", True, "on")
     timeout: float = _setting(
         Kind("SECONDS", "a number of seconds above zero", lambda text: _at_least(0.001, float(text))),
-        "How long code may run.",
+        "How long code or a query may run.",
         50.0,
         "50",
     )
     memory_limit: int = _setting(
-        SIZE, "How much memory code may use.", lambda: psutil.virtual_memory().total // 2, "half of RAM"
+        SIZE, "How much memory code or a query may use.", lambda: psutil.virtual_memory().total // 2, "half of RAM"
     )
     blacklist: tuple[str, ...] = _setting(
         Kind("TEXT,TEXT", "text", lambda text: tuple(filter(None, map(str.strip, text.split(","))))),
