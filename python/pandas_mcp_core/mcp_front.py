@@ -21,7 +21,7 @@ from mcp_types import ContentBlock, ImageContent, TextContent, ToolAnnotations
 from pydantic import PrivateAttr
 
 from pandas_mcp_core import _core
-from pandas_mcp_core.tools.definition import Tool
+from pandas_mcp_core.tools.definition import Links, Tool
 from pandas_mcp_core.tools.registry import TOOLS
 from pandas_mcp_core.tools.reply import Reply
 from pandas_mcp_core.workspace import Workspace
@@ -68,7 +68,9 @@ class _ServedTool(FastMCPTool):
     _start: Callable[[Call, dict[str, Any]], "asyncio.Future[Reply]"] = PrivateAttr()
 
     @classmethod
-    def serving(cls, tool: Tool, workspace: Workspace, threads: Executor) -> "_ServedTool":
+    def serving(
+        cls, tool: Tool, workspace: Workspace, threads: Executor, links: Callable[[], Links] | None
+    ) -> "_ServedTool":
         served = cls(
             name=tool.name,
             title=tool.title,
@@ -77,7 +79,7 @@ class _ServedTool(FastMCPTool):
             annotations=ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False),
         )
         served._start = lambda call, arguments: asyncio.wrap_future(
-            threads.submit(tool.run, workspace, call, arguments)
+            threads.submit(tool.run, workspace, call, arguments, links() if links else None)
         )
         return served
 
@@ -126,15 +128,18 @@ class _OnceListedOrCalled(Middleware):
         return result
 
 
-def build_server(workspace: Workspace, *, warm_up: bool = False) -> FastMCP:
-    """With `warm_up`, the sandbox gets ready while the model is still reading the list of tools."""
+def build_server(workspace: Workspace, *, warm_up: bool = False, links: Callable[[], Links] | None = None) -> FastMCP:
+    """With `warm_up`, the sandbox gets ready while the model is still reading the list of tools.
+
+    `links` is asked during each request how that client can fetch files.
+    """
     # A pool of our own: the transport reads and writes on anyio's, and must never wait behind tools.
     threads = ThreadPoolExecutor(MAX_RUNNING_CALLS, thread_name_prefix="tool")
     return FastMCP(
         SERVER_NAME,
         instructions=_instructions(workspace),
         version=_core.__version__,
-        tools=[_ServedTool.serving(tool, workspace, threads) for tool in TOOLS],
+        tools=[_ServedTool.serving(tool, workspace, threads, links) for tool in TOOLS],
         middleware=[_OnceListedOrCalled(lambda: workspace.sandbox.start(), threads)] if warm_up else [],
         mask_error_details=True,
         dereference_schemas=False,

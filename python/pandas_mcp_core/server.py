@@ -1,15 +1,15 @@
-"""The `pandas-mcp-server` command: serve MCP over stdio."""
+"""The `pandas-mcp-server` command: serve MCP over stdio or HTTP."""
 
 import argparse
 import logging
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pandas_mcp_core import _core, logs
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.workspace import Workspace
-from pandas_mcp_core.workspace.settings import APP_NAME, add_flags, load_settings
+from pandas_mcp_core.workspace.settings import APP_NAME, Settings, add_flags, load_settings
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -17,23 +17,21 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         prog=APP_NAME,
-        description="Serve spreadsheet tools to an MCP client over stdio. To use them yourself, run pandas-mcp-cli.",
+        description="Serve spreadsheet tools to an MCP client. To use them yourself, run pandas-mcp-cli.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"{APP_NAME} {_core.__version__}")
     add_flags(parser)
     try:
         settings = load_settings(parser.parse_args(argv), os.environ)
+        serve = _transport(settings)
     except Error as error:
         parser.exit(2, f"{APP_NAME}: {error}\n")
 
     # Importing fastmcp would otherwise read ./.env, which is someone else's, and install its own log handlers.
     os.environ.update(FASTMCP_ENV_FILE=os.devnull, FASTMCP_LOG_ENABLED="false", FASTMCP_CHECK_FOR_UPDATES="off")
-    from pandas_mcp_core.mcp_front import build_server
-
     logs.configure(settings)
     workspace = Workspace(settings)
-    server = build_server(workspace, warm_up=settings.enable_code_execution)
 
     def close() -> None:
         for number in _STOP_SIGNALS:
@@ -48,11 +46,25 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     for number in _STOP_SIGNALS:
         signal.signal(number, stop)
-    logs.event(logging.INFO, "serving over stdio", version=_core.__version__, pid=os.getpid())
+    logs.event(logging.INFO, f"serving over {settings.transport}", version=_core.__version__, pid=os.getpid())
     try:
-        server.run("stdio", show_banner=False)
+        serve(workspace)
     finally:
         close()
+
+
+def _transport(settings: Settings) -> Callable[[Workspace], None]:
+    if settings.transport == "stdio":
+        return _serve_stdio
+    from pandas_mcp_core.http.listener import Listener
+
+    return Listener(settings).serve
+
+
+def _serve_stdio(workspace: Workspace) -> None:
+    from pandas_mcp_core.mcp_front import build_server
+
+    build_server(workspace, warm_up=workspace.settings.enable_code_execution).run("stdio", show_banner=False)
 
 
 if __name__ == "__main__":

@@ -57,7 +57,8 @@ def test_every_variable_of_the_python_server_works(tmp_path):
 @pytest.mark.parametrize("option", OPTIONS, ids=lambda option: option.name)
 def test_flag_and_variable_agree(option, tmp_path):
     metavar = option.kind.metavar
-    text = str(tmp_path) if metavar in ("FOLDER", "FILE") else metavar.split("|")[-1] if "|" in metavar else "2000"
+    samples = dict.fromkeys(("FOLDER", "FILE"), str(tmp_path)) | dict.fromkeys(("ORIGIN", "URL"), "https://a.example")
+    text = metavar.split("|")[-1] if "|" in metavar else samples.get(metavar, "2000")
     assert load(option.flag, text) == load(**{option.name.upper(): text}) != load()
 
 

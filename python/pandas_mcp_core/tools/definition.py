@@ -18,7 +18,7 @@ from typing import Any, get_type_hints
 from pandas_mcp_core import logs
 from pandas_mcp_core.errors import Error, ErrorKind
 from pandas_mcp_core.tools.arguments import checked, object_schema
-from pandas_mcp_core.tools.reply import Json, Reply, shrink
+from pandas_mcp_core.tools.reply import Json, Reply, encode, shrink
 from pandas_mcp_core.workspace import Workspace
 from pandas_mcp_core.workspace.call import Call
 
@@ -32,6 +32,9 @@ ERROR_TYPES: dict[ErrorKind, str] = {
     "invalid_argument": "INVALID_INPUT",
     "disabled": "FEATURE_DISABLED",
     "cancelled": "CANCELLED",
+    "timeout": "TIMEOUT",
+    "memory": "MEMORY_LIMIT",
+    "died": "WORKER_DIED",
     "failed": "TOOL_EXECUTION_ERROR",
 }
 _ARGUMENT_ERROR_TYPES = {
@@ -41,6 +44,8 @@ _ARGUMENT_ERROR_TYPES = {
 }
 
 FailureShape = Callable[[str, str], Json]
+# From a reply, the keys that tell a remote client where to fetch the files that it names.
+Links = Callable[[Json], Json]
 
 
 def status_failure(error_type: str, message: str) -> Json:
@@ -90,17 +95,19 @@ class Tool:
                 schema["properties"][parameter.name]["default"] = parameter.default
         return schema
 
-    def run(self, workspace: Workspace, call: Call, arguments: Mapping[str, Any]) -> Reply:
+    def run(self, workspace: Workspace, call: Call, arguments: Mapping[str, Any], links: Links | None = None) -> Reply:
         """Check the arguments, run the tool and log the call. Every outcome is a reply within the size limit."""
+        limit = workspace.settings.max_reply_chars
         with logs.logged_call(self.name, workspace.settings) as record:
             try:
                 call.raise_if_cancelled()
                 reply = self.function(workspace, call, **self._checked(arguments))
-                reply = _within(reply, workspace.settings.max_reply_chars)
+                linked = links(reply.data) if links and not self.read_only else {}
+                reply = _within(_with_links(reply, linked, limit), limit)
             except (KeyboardInterrupt, SystemExit):
                 raise
             except BaseException as error:  # A panic in Rust is no Exception.
-                reply = _within(self.failed(error), workspace.settings.max_reply_chars)
+                reply = _within(self.failed(error), limit)
             record["outcome"] = reply.data.get("error_type", "ERROR") if reply.failed else "ok"
             record["reply_chars"] = len(reply.text)
         return reply
@@ -138,6 +145,14 @@ class Tool:
 
 def _within(reply: Reply, limit: int) -> Reply:
     return reply if len(reply.text) <= limit else Reply(shrink(reply.data, limit), reply.images, reply.failed)
+
+
+def _with_links(reply: Reply, links: Json, limit: int) -> Reply:
+    """A shortened link is useless, so the rest of the reply gives way, down to half of the limit."""
+    if not links:
+        return reply
+    rest = _within(reply, max(limit - len(encode(links)), limit // 2))
+    return Reply(rest.data | links, reply.images, reply.failed)
 
 
 def tool(

@@ -78,11 +78,15 @@ def most_that_fit(build: Callable[[int], Json], count: int, limit: int) -> int:
 
 
 def shrink(data: Json, limit: int) -> Json:
-    """The last resort for a reply that its tool left too long: shorten the longest lists and texts, and say which."""
+    """The last resort for a reply that its tool left too long: shorten the longest lists and texts, and say which.
+
+    The totals in `cut` are of what the tool left. If the tool had cut already, `earlier_cut` has the true ones.
+    """
+    earlier = {"earlier_cut": data["cut"]} if "cut" in data else {}
 
     def build(items: int) -> Json:
         cuts: list[Json] = []
-        kept = {key: _shortened(value, max(items, 1), key, cuts) for key, value in data.items()}
+        kept = {key: _shortened(value, max(items, 1), key, cuts) for key, value in data.items()} | earlier
         note = "Cut to fit the reply limit. Ask for less at a time, or start the server with more --max-reply-chars."
         return kept | {"truncated": True, "cut": cuts[:_CUTS_LISTED], "cut_count": len(cuts), "cut_note": note}
 
