@@ -43,6 +43,8 @@ class Source:
         """The real name for a name, an index from 0 (as a number or as text) or, with None, the default sheet."""
     def read(self, sheets: list[str | None], options: str, progress: Progress | None = None) -> list[Columns]:
         """Read these sheets side by side. `options` is `ReadOptions` as JSON."""
+    def first_columns(self, options: str) -> list[str]:
+        """The default sheet's column names. Of delimited text only the start is read; of other formats, everything."""
     def plain_read_differs(self) -> list[str]:
         """The ways in which `pd.read_csv(path)` would misread the file, as far as its start shows."""
     def encoding(self) -> str | None:
@@ -69,8 +71,12 @@ class Columns:
     def select(self, columns: list[int]) -> Columns: ...
     def describe(self) -> str: ...
     def value_counts(self, columns: list[int], offset: int, limit: int | None) -> str: ...
+    def profile(self, columns: list[str]) -> str: ...
+    @staticmethod
+    def find_joins(tables: list[tuple[str, Columns]]) -> str: ...
     def rows(self, offset: int, limit: int) -> str: ...
     def smallest_types(self) -> list[str | None]: ...
+    def for_polars(self) -> Columns: ...
     def to_stream(self, coded: bool) -> object:
         """An Arrow C stream capsule. With `coded`, repetitive text stays dictionary-coded."""
 
@@ -79,3 +85,12 @@ def confine(*, readable: list[str], listable: list[str], scratch: str, max_file_
 
 def write_arrow(table: object, descriptor: int) -> None:
     """Write any object with `__arrow_c_stream__` as an Arrow IPC stream. The caller keeps its descriptor."""
+
+def write_table(
+    columns: Columns,
+    rows: int,
+    format: Literal["csv", "xlsx", "parquet", "report_rows"],
+    descriptor: int,
+    progress: Progress,
+) -> list[str]:
+    """Write the first `rows` rows to a descriptor, which the caller keeps. Returns what the format could not hold."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, Unpack
 
 from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.metadata import build_metadata, sheets_to_describe
-from pandas_mcp_core.table import ReadOptions, Table, open_source, read_tables
+from pandas_mcp_core.table import ReadOptions, Table, joins_among, open_source, read_tables
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,6 +81,16 @@ def value_counts(
         raise Error("invalid_argument", f"limit must be 0 or more, not {limit}")
     names = [str(name) for name in ([columns] if isinstance(columns, str | int) else columns)]
     return as_table(source, names).value_counts(names, limit=limit)
+
+
+def profile(source: TableSource, columns: Sequence[str] | None = None) -> dict[str, Any]:
+    """Distributions, correlations, duplicates and quality issues over all rows: the reply of `profile`, never cut."""
+    return as_table(source).profile([columns] if isinstance(columns, str) else columns)
+
+
+def find_joins(sources: Mapping[str, TableSource]) -> list[dict[str, Any]]:
+    """The likely keys between named tables, surest first: the `joins` of the `find_joins` tool."""
+    return joins_among({name: as_table(source) for name, source in sources.items()})
 
 
 def detect_encoding(path: FilePath) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
@@ -111,6 +111,13 @@ class Table:
         counted: list[dict[str, Any]] = json.loads(self._columns.value_counts(positions, offset, limit))
         return counted
 
+    def profile(self, columns: Sequence[str] | None = None) -> dict[str, Any]:
+        """row_count, duplicate_rows, issues, top_correlations and the distribution of each column, over all rows."""
+        names = self.columns if columns is None else list(dict.fromkeys(map(self.find_column, columns)))
+        profile: dict[str, Any] = json.loads(self._columns.profile(names))
+        warnings = (self if columns is None else self.select(names)).warnings + profile.pop("warnings", [])
+        return profile | ({"warnings": warnings} if warnings else {})
+
     def rows(self, limit: int, offset: int = 0) -> list[list[Any]]:
         """Rows of JSON values, as replies show them."""
         rows: list[list[Any]] = json.loads(self._columns.rows(offset, limit))
@@ -127,7 +134,7 @@ class Table:
     def to_polars(self) -> pl.DataFrame:
         import polars as pl
 
-        return pl.DataFrame(self)
+        return pl.DataFrame(Table(self._columns.for_polars()))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._columns.to_stream(coded=False)
@@ -179,6 +186,13 @@ def read_tables(
 ) -> list[Table]:
     """Read sheets by their real names (None for a one-table format), side by side."""
     return [Table(columns) for columns in source.read(list(sheets), json.dumps(options, default=repr), progress)]
+
+
+def joins_among(tables: Mapping[str, Table]) -> list[dict[str, Any]]:
+    """The likely keys between tables, surest first. Their names count as evidence."""
+    named = [(name, table._columns) for name, table in tables.items()]
+    joins: list[dict[str, Any]] = json.loads(_core.Columns.find_joins(named))
+    return joins
 
 
 def open_source(path: str | os.PathLike[str]) -> _core.Source:

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use arrow_array::Array;
 use arrow_ord::ord::make_comparator;
 use arrow_schema::SortOptions;
 use rayon::prelude::*;
@@ -29,8 +30,8 @@ pub fn table(table: &Table, offset: usize, limit: usize) -> Vec<Counts<'_>> {
     table.columns.par_iter().with_max_len(1).map(|each| column(each, offset, limit)).collect()
 }
 
-fn column(column: &Column, offset: usize, limit: usize) -> Counts<'_> {
-    let array = column.array.as_ref();
+/// The first `limit` values of a column in order, and how many there are in all.
+pub(super) fn most_frequent(array: &dyn Array, limit: usize) -> (Vec<Group>, usize) {
     let mut groups = distinct::groups(array);
     let unique_count = groups.len();
     let by_value = make_comparator(array, array, SortOptions::default()).ok();
@@ -38,12 +39,17 @@ fn column(column: &Column, offset: usize, limit: usize) -> Counts<'_> {
         let value = || by_value.as_ref().map_or(Ordering::Equal, |compare| compare(a.0, b.0));
         b.1.cmp(&a.1).then_with(value).then(a.0.cmp(&b.0))
     };
-    let end = offset.saturating_add(limit);
-    if end < groups.len() {
-        groups.select_nth_unstable_by(end, order);
-        groups.truncate(end);
+    if limit < groups.len() {
+        groups.select_nth_unstable_by(limit, order);
+        groups.truncate(limit);
     }
     groups.par_sort_unstable_by(order);
+    (groups, unique_count)
+}
+
+fn column(column: &Column, offset: usize, limit: usize) -> Counts<'_> {
+    let array = column.array.as_ref();
+    let (groups, unique_count) = most_frequent(array, offset.saturating_add(limit));
     Counts {
         column_name: &column.name,
         data_type: types::name(array.data_type()),

@@ -68,7 +68,7 @@ fn column(column: &Column) -> Description<'_> {
 }
 
 /// A cell, cut short if it is long.
-fn shown(array: &dyn Array, row: usize) -> Value {
+pub(super) fn shown(array: &dyn Array, row: usize) -> Value {
     match json::cell(array, row) {
         Value::String(text) => shorten(&text, SHOWN_CHARS).into(),
         nested @ (Value::Array(_) | Value::Object(_)) if nested.to_string().len() > 4 * SHOWN_CHARS => {
@@ -119,7 +119,9 @@ fn suggestions(column: &Column, type_name: &str, stats: &Stats, patterns: &[Patt
     let main = match type_name {
         _ if stats.unique_count == 0 => return Vec::new(),
         _ if has(Pattern::Identifier) => format!("df.set_index({})", literal(&column.name)),
-        "string" if has(Pattern::NumericText) && !has(Pattern::Code) => format!("pd.to_numeric({series})"),
+        "string" if has(Pattern::NumericText) && !has(Pattern::Code) && column.warnings.is_empty() => {
+            format!("pd.to_numeric({series})")
+        }
         "boolean" => format!("{series}.value_counts()"),
         "string" if stats.unique_count <= CATEGORIES => format!("{series}.value_counts()"),
         "string" => format!("{series}.value_counts().head(20)"),

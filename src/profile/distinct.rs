@@ -10,10 +10,11 @@ use arrow_array::cast::AsArray;
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
 use foldhash::fast::RandomState;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::{HashMap, HashSet, HashTable};
+use rayon::prelude::*;
 
-use crate::table::json;
 use crate::table::text::Texts;
+use crate::table::{Table, json};
 
 /// A bitmap beats hashing up to this many bits for each row.
 const BITS_PER_ROW: u64 = 64;
@@ -21,6 +22,9 @@ const BITS_PER_ROW: u64 = 64;
 const FILTER_BITS_PER_ROW: usize = 8;
 /// How many rows show whether a column's values are mostly different.
 const TRIAL_ROWS: usize = 4096;
+
+/// How many rows one task hashes.
+const HASHED_TOGETHER: usize = 8192;
 
 /// A value, as the first row that holds it, and how many rows do.
 pub type Group = (usize, usize);
@@ -48,6 +52,20 @@ impl<'a> Keys<'a> {
             }
             (T::Float64, _) => Self::Floats(&data.buffer(0)[..rows]),
             _ => Self::Rendered((0..rows).map(|row| json::cell(array, row).to_string()).collect()),
+        }
+    }
+}
+
+impl Keys<'_> {
+    /// A row's key, as a number or as text.
+    #[inline]
+    fn get(&self, row: usize) -> (u64, &str) {
+        match self {
+            Self::Narrow(keys) => (keys[row] as u64, ""),
+            Self::Wide(keys) => (keys[row] as u64, ""),
+            Self::Floats(values) => (float_key(values[row]), ""),
+            Self::Text(texts) => (0, texts.values.value(row)),
+            Self::Rendered(keys) => (0, &keys[row]),
         }
     }
 }
@@ -182,4 +200,37 @@ pub fn groups(array: &dyn Array) -> Vec<Group> {
         Keys::Text(texts) => present.group_hashed(|row| texts.values.value(row)),
         Keys::Rendered(keys) => present.group_hashed(|row| &keys[row]),
     }
+}
+
+/// The rows that equal an earlier row in every column. Missing values equal each other.
+pub fn repeated_rows(table: &Table) -> Vec<usize> {
+    let data: Vec<_> = table.columns.iter().map(|column| column.array.to_data()).collect();
+    let columns: Vec<_> = table
+        .columns
+        .par_iter()
+        .zip(&data)
+        .map(|(column, data)| (data.nulls(), Keys::of(&column.array, data)))
+        .collect();
+    let key = |column: usize, row: usize| {
+        columns[column].0.is_none_or(|nulls| nulls.is_valid(row)).then(|| columns[column].1.get(row))
+    };
+    let (hasher, mut hashes) = (RandomState::default(), vec![0u64; table.rows]);
+    hashes.par_chunks_mut(HASHED_TOGETHER).enumerate().for_each(|(part, hashes)| {
+        for column in 0..columns.len() {
+            for (row, hash) in (part * HASHED_TOGETHER..).zip(hashes.iter_mut()) {
+                *hash = match key(column, row) {
+                    Some((number, "")) => hasher.hash_one((*hash, number)),
+                    other => hasher.hash_one((*hash, other)),
+                };
+            }
+        }
+    });
+    let mut seen: HashTable<usize> = HashTable::with_capacity(table.rows);
+    let is_repeat = |&row: &usize| {
+        let equal = |&earlier: &usize| {
+            hashes[earlier] == hashes[row] && (0..columns.len()).all(|column| key(column, earlier) == key(column, row))
+        };
+        *seen.entry(hashes[row], equal, |&other| hashes[other]).or_insert(row).get() != row
+    };
+    (0..table.rows).filter(is_repeat).collect()
 }

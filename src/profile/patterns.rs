@@ -4,6 +4,7 @@ use arrow_array::Array;
 use arrow_schema::DataType;
 use serde::Serialize;
 
+use super::key_names::Name;
 use crate::infer::{Shape, shape};
 use crate::table::text::Texts;
 
@@ -30,11 +31,7 @@ pub enum Pattern {
 /// The patterns of a column with `distinct` different values.
 pub fn of(name: &str, array: &dyn Array, distinct: usize) -> Vec<Pattern> {
     let present = array.len() - array.null_count();
-    let named_as_key = name
-        .to_lowercase()
-        .rsplit([' ', '_', '-'])
-        .next()
-        .is_some_and(|word| ["id", "key", "no", "uuid"].contains(&word));
+    let named_as_key = Name::of(name).is_key();
     let unique = distinct == present && (present >= IDENTIFIER_ROWS || (named_as_key && present > 1));
     let Some(texts) = Texts::of(array).filter(|_| present > 0) else {
         // Amounts can all differ too, but they do not count up.

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::run::run;
 use crate::error::{ErrorKind, Result};
-use crate::profile::{counts, describe, shrink};
+use crate::profile::{counts, describe, joins, shrink, summary};
 use crate::progress::Progress;
 use crate::table::{Table, json, types};
 
@@ -35,7 +35,7 @@ fn to_json(value: &impl Serialize) -> Result<String> {
 
 #[pyclass(frozen, module = "pandas_mcp_core._core")]
 pub struct Columns {
-    table: Table,
+    pub table: Table,
     description: OnceLock<String>,
 }
 
@@ -115,12 +115,35 @@ impl Columns {
         compute(py, move || to_json(&counts::table(&self.table.select(&columns)?, offset, limit.unwrap_or(usize::MAX))))
     }
 
+    fn profile(&self, py: Python<'_>, columns: Vec<String>) -> PyResult<String> {
+        let positions = columns.into_iter().map(|name| self.table.find_column(&name)).collect::<Result<Vec<_>>>()?;
+        compute(py, || to_json(&summary::profile(&self.table, &positions)?))
+    }
+
+    #[staticmethod]
+    #[expect(clippy::needless_pass_by_value, reason = "PyO3 converts to an owned list")]
+    fn find_joins(py: Python<'_>, tables: Vec<(String, Py<Self>)>) -> PyResult<String> {
+        let tables: Vec<_> = tables.iter().map(|(name, columns)| (name.as_str(), &columns.get().table)).collect();
+        compute(py, || to_json(&joins::find(&tables)))
+    }
+
     fn rows(&self, py: Python<'_>, offset: usize, limit: usize) -> PyResult<String> {
         compute(py, || to_json(&json::rows(&self.table, offset, limit)))
     }
 
     fn smallest_types(&self, py: Python<'_>) -> PyResult<Vec<Option<&'static str>>> {
         compute(py, || Ok(shrink::smallest_types(&self.table)))
+    }
+
+    fn for_polars(&self, py: Python<'_>) -> PyResult<Self> {
+        let mut table = self.table.clone();
+        compute(py, || {
+            table
+                .columns
+                .iter_mut()
+                .try_for_each(|column| types::for_polars(&column.array).map(|array| column.array = array))
+        })?;
+        Ok(Self::new(table))
     }
 
     fn to_stream<'py>(&self, py: Python<'py>, coded: bool) -> PyResult<Bound<'py, PyCapsule>> {
