@@ -12,6 +12,9 @@ ErrorKind = Literal[
     "invalid_argument",
     "disabled",  # switched off by a setting
     "cancelled",
+    "timeout",
+    "memory",  # past the memory limit
+    "died",  # the worker crashed or was killed
     "failed",  # anything else, such as a full disk
 ]
 

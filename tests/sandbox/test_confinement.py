@@ -247,7 +247,7 @@ print(run_pandas_code_tool.run(workspace, Call(), {{"code": "open({str(tmp_path 
 workspace.close()
 """
     reply = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert "The code was not run, because it cannot be confined here: Landlock could not be set up" in reply
+    assert "Nothing was run, because code and SQL cannot be confined here: Landlock could not be set up" in reply
     assert not (tmp_path / "ran").exists()
 
 

@@ -1,8 +1,8 @@
-"""Running model-written code in a confined process that must ask the gate for its data.
+"""Running model-written code and SQL in a confined process that must ask the gate for its data.
 
 `supervisor` runs one call: it takes a process from the `pool`, has the `watchdog` mind it, answers its `requests`, and
-checks its `outcome`. `processes` is the interface to the operating system, and `linux` the one implementation.
-`worker` is what runs inside.
+checks its `outcome`. `engines` keeps the workers that run SQL. `processes` is the interface to the operating system,
+and `linux` the one implementation. `worker` is what runs inside.
 """
 
 from typing import TYPE_CHECKING

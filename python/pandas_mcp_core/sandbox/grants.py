@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 PACKAGE = Path(__file__).parents[1]
 
-_REQUIRED_PACKAGES = ("pandas", "numpy", "pyarrow", "scipy", "matplotlib", "openpyxl", "python_calamine")
+_REQUIRED_PACKAGES = ("pandas", "numpy", "pyarrow", "scipy", "matplotlib", "openpyxl", "python_calamine", "duckdb")
 _SYSTEM = (
     # Shared libraries that extension modules load.
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),

@@ -1,4 +1,4 @@
-"""What a run gave, taken from a worker that cannot be trusted: checked JSON, checked PNG images and regular files."""
+"""What a run gave, taken from a worker that cannot be trusted: checked JSON, Arrow and PNG, and regular files."""
 
 from __future__ import annotations
 
@@ -11,10 +11,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.sandbox import channel, limits
 from pandas_mcp_core.sandbox.channel import BadMessageError, Message
 from pandas_mcp_core.sandbox.printed import Printed
+from pandas_mcp_core.sandbox.processes import SharedFile
+from pandas_mcp_core.table import Table, read_tables
+from pandas_mcp_core.workspace.call import Call
 from pandas_mcp_core.workspace.outputs import MAX_NAME_BYTES, Outputs
 
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -40,6 +44,8 @@ class Outcome:
     cuts: list[dict[str, Any]] = field(default_factory=list)
     images: list[bytes] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
+    table: Table | None = None
+    """The whole result, if it was asked for."""
 
     def accept(self, last: Message) -> None:
         """Take a worker's last message, or raise `BadMessageError` and take none of it."""
@@ -86,6 +92,24 @@ def _png(text: Any) -> bytes:
     if not png.startswith(_PNG_START) or len(png) > limits.MAX_IMAGE_BYTES or max(sides) > limits.MAX_IMAGE_SIDE:
         raise BadMessageError
     return png
+
+
+def read_table(file: SharedFile, max_bytes: int, call: Call) -> Table:
+    """The Arrow stream that a worker wrote. It is copied and validated like any file from outside, never mapped."""
+    progress = _core.Progress()
+    try:
+        file.seal()
+        with file.reading() as descriptor, call.following(progress, "Collecting the result"):
+            source = _core.Source("result.arrow", descriptor=descriptor, max_file_size=max_bytes)
+            if source.type != "arrow":
+                raise BadMessageError
+            return read_tables(source, [None], {}, progress)[0]
+    except OSError:
+        raise BadMessageError from None
+    except Error as error:
+        if error.kind == "unreadable":
+            raise BadMessageError from None
+        raise
 
 
 def written_files(work: Path) -> list[Path]:

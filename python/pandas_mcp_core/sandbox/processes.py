@@ -35,7 +35,7 @@ class Scratch:
 
 
 class Worker(Protocol):
-    """A process that confines itself, says so, and then does one job. `kill` and `memory` suit any thread."""
+    """A process that confines itself, says so, and then does one kind of job. `kill` and `memory` suit any thread."""
 
     scratch: Scratch
     printed: Printed
@@ -47,6 +47,7 @@ class Worker(Protocol):
     def memory(self) -> int:
         """Resident bytes; 0 once it has ended."""
 
+    def is_alive(self) -> bool: ...
     def kill(self) -> None: ...
     def wait(self) -> int | None:
         """Wait for its end. Gives its exit status, negative for a signal, or None if that was lost."""
@@ -85,8 +86,8 @@ class System(Protocol):
 def cannot_confine(reason: str) -> Error:
     return Error(
         "disabled",
-        f"The code was not run, because it cannot be confined here: {reason}. "
-        "The other tools still work; to run code, start the server on Linux 5.13 or later.",
+        f"Nothing was run, because code and SQL cannot be confined here: {reason}. "
+        "The tools that run neither still work; for these, start the server on Linux 5.13 or later.",
     )
 
 

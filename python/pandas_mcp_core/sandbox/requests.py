@@ -78,7 +78,7 @@ class DataRequests:
         source, sheet = field(request, "source", str), field(request, "sheet", str, int, NoneType)
         # No options means those that hold for the file; an empty mapping would set them aside.
         table = self._gate.table(source, sheet, field(request, "options", dict) or None, self._run.call)
-        return _lend(self._sharing.table(table, columns), lent)
+        return lend(self._sharing.table(table, columns), lent)
 
     def _read(self, request: Message, lent: ExitStack) -> Answer:
         file = self._file(request, lent)
@@ -90,7 +90,7 @@ class DataRequests:
         if field(request, "plain", bool) and (reasons := self._sharing.plain_read_differs(file)):
             self._warn(f"{file.path.name}: {plain_read_warning(reasons)}")
         shared = self._sharing.frames(file, read, self._run.call, lambda parts: self._parse(file, read, parts))
-        return _lend(shared, lent)
+        return lend(shared, lent)
 
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings and len(self.warnings) < MAX_WARNINGS:
@@ -118,7 +118,7 @@ class DataRequests:
         return {key: parsed[key] for key in ("layout", "warnings") if key in parsed}
 
 
-def _lend(shared: Shared, lent: ExitStack) -> Answer:
+def lend(shared: Shared, lent: ExitStack) -> Answer:
     # The stack keeps the files open, should the shelf drop them meanwhile.
     lent.callback(lambda: shared)
     return shared.answer, [lent.enter_context(part.reading()) for part in shared.parts]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import threading
+import uuid
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,11 +37,20 @@ class _FileVersion(NamedTuple):
     version: Hashable
 
 
+class _Coded(NamedTuple):
+    table: Table
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.table._columns.to_stream(coded=True)
+
+
 class Sharing:
     def __init__(self, gate: Gate, system: System, limit: int) -> None:
         self._gate = gate
         self._system = system
         self._shelf = Shelf(limit)
+        self._lock = threading.Lock()
+        self._turns: weakref.WeakKeyDictionary[Table, threading.Lock] = weakref.WeakKeyDictionary()
 
     def close(self) -> None:
         self._shelf.clear()
@@ -53,12 +64,25 @@ class Sharing:
             shared = self._shelf.put(origin, frozenset(names), self._write(table, names), _is_dropped_table)
         return Shared({"names": names}, shared.parts)
 
-    def _write(self, table: Table, names: list[str]) -> Shared:
+    def coded_table(self, table: Table) -> Shared:
+        """All columns, with repetitive text left dictionary-coded. The token is the same for as long as the parts."""
+        origin = weakref.ref(table)
+        with self._lock:
+            turn = self._turns.setdefault(table, threading.Lock())
+        with turn:
+            if shared := self._shelf.get(origin, "coded"):
+                return shared
+            written = self._write(table, table.columns, coded=True)
+            shared = Shared({"names": table.columns, "token": uuid.uuid4().hex}, written.parts, written.size)
+            return self._shelf.put(origin, "coded", shared, _is_dropped_table)
+
+    def _write(self, table: Table, names: list[str], *, coded: bool = False) -> Shared:
         count = min(_part_count(table.nbytes * len(names) // max(len(table.columns), 1)), len(names))
         parts = [self._system.shared_file() for _ in range(count)]
 
         def fill(number: int) -> int:
-            _core.write_arrow(table.select(names[number::count]), parts[number].writing())
+            part = table.select(names[number::count])
+            _core.write_arrow(_Coded(part) if coded else part, parts[number].writing())
             return parts[number].seal()
 
         if count <= 1:

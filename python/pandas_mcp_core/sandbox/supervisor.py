@@ -1,4 +1,4 @@
-"""One run of code, from the wait for a worker to the collection of its files."""
+"""One run of code or SQL, from the wait for a worker to the collection of what it made."""
 
 from __future__ import annotations
 
@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.sandbox.channel import BadMessageError, ChannelClosedError, Message
-from pandas_mcp_core.sandbox.outcome import Failure, Outcome, publish, written_files
+from pandas_mcp_core.sandbox.engines import Engines, Query, Result
+from pandas_mcp_core.sandbox.outcome import Failure, Outcome, publish, read_table, written_files
 from pandas_mcp_core.sandbox.pool import WAIT_SECONDS, Pool
-from pandas_mcp_core.sandbox.processes import Worker, open_system
+from pandas_mcp_core.sandbox.processes import SharedFile, Worker, open_system
 from pandas_mcp_core.sandbox.requests import Answer, DataRequests, converse
 from pandas_mcp_core.sandbox.sharing import Sharing
-from pandas_mcp_core.sandbox.watchdog import Run, Watchdog
+from pandas_mcp_core.sandbox.watchdog import CODE, QUERY, Run, Watchdog, Work
 
 if TYPE_CHECKING:
     from pandas_mcp_core.workspace import Workspace
@@ -47,7 +48,7 @@ class Sandbox:
                 try:
                     self._supervisor = _Supervisor(self._workspace)
                 except OSError as error:
-                    message = f"Code needs a temporary folder and new processes, but: {error}. Check TMPDIR."
+                    message = f"Code and SQL need a temporary folder and new processes, but: {error}. Check TMPDIR."
                     raise Error("failed", message) from None
             return self._supervisor
 
@@ -56,9 +57,16 @@ class Sandbox:
         with suppress(Error, OSError):
             self._open().warm_up()
 
-    def run(self, code: str, file_path: str | None, call: Call, room: Room) -> Outcome:
-        """Raises `Error` if the code never began; from then on, a failure is part of the outcome."""
-        return self._open().run({"job": "run", "code": code, "file_path": file_path}, call, room)
+    def run(self, code: str, file_path: str | None, call: Call, room: Room, *, whole: bool = False) -> Outcome:
+        """Raises `Error` if the code never began; from then on, a failure is part of the outcome.
+
+        With `whole`, the result must be a table, and the outcome holds all of it.
+        """
+        return self._open().run({"job": "run", "code": code, "file_path": file_path}, call, room, whole)
+
+    def query(self, query: Query, call: Call) -> Result:
+        """Any failure is an `Error`."""
+        return self._open().query(query, call)
 
     def close(self) -> None:
         """Stop all code. When this returns, no worker and no copy of data is left."""
@@ -77,7 +85,8 @@ class _Supervisor:
         self._pool = Pool(self._system)
         self._sharing = Sharing(workspace.gate, self._system, self._settings.cache_size)
         self._watchdog = Watchdog()
-        self._places = threading.Semaphore(MAX_RUNNING)
+        self._engines = Engines(workspace, self._system, self._pool, self._sharing)
+        self._places = {work: threading.Semaphore(MAX_RUNNING) for work in (CODE, QUERY)}
 
     def warm_up(self) -> None:
         self._pool.fill()
@@ -88,34 +97,44 @@ class _Supervisor:
         self._pool.close()
         self._sharing.close()
 
-    def run(self, job: Message, call: Call, room: Room) -> Outcome:
-        run = Run(self._settings, call)
+    @contextmanager
+    def _running(self, work: Work, call: Call) -> Iterator[Run]:
+        run = Run(self._settings, call, work)
         with ExitStack() as held:
             held.callback(call.on_cancel(lambda: run.stop("CANCELLED", "The call was cancelled.")))
             # Closing cancels every run that is watched, and waits for it, before it closes the pool.
             held.enter_context(self._watchdog.watching(run))
-            held.enter_context(self._place(run.call))
+            held.enter_context(self._place(run))
+            yield run
+
+    def query(self, query: Query, call: Call) -> Result:
+        with self._running(QUERY, call) as run:
+            return self._engines.run(query, run)
+
+    def run(self, job: Message, call: Call, room: Room, whole: bool) -> Outcome:
+        with self._running(CODE, call) as run, ExitStack() as held:
             worker = self._pool.take(run.call)
             held.callback(self._pool.release, worker)
             with run.minding(worker):
-                outcome = self._execute(worker, job, run, room)
+                outcome = self._execute(worker, job, run, room, self._system.shared_file() if whole else None)
             worker.kill()
             self._collect(worker, outcome)
             return outcome
 
     @contextmanager
-    def _place(self, call: Call) -> Iterator[None]:
-        deadline = time.monotonic() + self._settings.timeout
-        while not self._places.acquire(timeout=WAIT_SECONDS):
-            call.raise_if_cancelled()
+    def _place(self, run: Run) -> Iterator[None]:
+        places, deadline = self._places[run.work], time.monotonic() + self._settings.timeout
+        while not places.acquire(timeout=WAIT_SECONDS):
+            run.call.raise_if_cancelled()
             if time.monotonic() > deadline:
-                raise Error("failed", f"The code was not run: {MAX_RUNNING} other calls are still running. Try again.")
+                message = f"The {run.work.noun} was not run: {MAX_RUNNING} other calls are still running. Try again."
+                raise Error("failed", message)
         try:
             yield
         finally:
-            self._places.release()
+            places.release()
 
-    def _execute(self, worker: Worker, job: Message, run: Run, room: Room) -> Outcome:
+    def _execute(self, worker: Worker, job: Message, run: Run, room: Room, whole: SharedFile | None) -> Outcome:
         data = DataRequests(self._workspace.gate, self._sharing, self._pool, run)
         outcome = Outcome(worker.printed, data.warnings)
 
@@ -126,7 +145,12 @@ class _Supervisor:
             if job["file_path"] is not None:
                 # Read here first, so that a bad file fails as it does in every other tool.
                 self._workspace.gate.table(job["file_path"], call=run.call)
-            outcome.accept(converse(worker, job, (), data.handlers() | {"room": answer_room}))
+            descriptors = [whole.writing()] if whole else []
+            outcome.accept(converse(worker, job, descriptors, data.handlers() | {"room": answer_room}))
+            if whole and not outcome.failure:
+                worker.kill()
+                worker.wait()
+                outcome.table = read_table(whole, self._settings.memory_limit, run.call)
         except Error as error:
             if not run.stopped:
                 raise

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pandas_mcp_core.sandbox.processes import Worker
 from pandas_mcp_core.workspace.call import Call
@@ -26,11 +26,32 @@ def in_words(size: int) -> str:
     return f"{size / 2**30:.1f} GB" if size >= 2**30 else f"{size / 2**20:.0f} MB"
 
 
-class Run:
-    """One piece of code on its way, with the workers and the reads that are serving it."""
+class Work(NamedTuple):
+    """What is being run, and how to make it take less time and less memory."""
 
-    def __init__(self, settings: Settings, call: Call) -> None:
+    noun: str
+    faster: str
+    smaller: str
+
+
+CODE = Work(
+    "code",
+    "Prefer whole-column operations to loops, work on less data",
+    "Use load(path, columns=[...]) or read_csv_chunked(path), look for a join that multiplies rows",
+)
+QUERY = Work(
+    "query",
+    "Look for a join that multiplies rows or a recursion with no end, filter earlier",
+    "Look for a join that multiplies rows, select fewer columns, filter earlier",
+)
+
+
+class Run:
+    """One piece of code or SQL on its way, with the workers and the reads that are serving it."""
+
+    def __init__(self, settings: Settings, call: Call, work: Work) -> None:
         self._settings = settings
+        self.work = work
         self._outer = call
         self.call = Call()
         """Cancelled when the run is stopped for any reason."""
@@ -56,25 +77,26 @@ class Run:
             self._workers = [other for other in self._workers if other is not worker]
             forget()
 
+    def out_of_memory(self) -> str:
+        return (
+            f"The {self.work.noun} was stopped at the memory limit of {in_words(self._settings.memory_limit)}. "
+            f"{self.work.smaller}, or start the server with a higher --memory-limit."
+        )
+
     def check(self) -> None:
         if not (workers := self._workers):
             return
         now, timeout, limit = time.monotonic(), self._settings.timeout, self._settings.memory_limit
         step = self.call.step
-        self._outer.report(now - self._began, timeout, step.message if step else "Running the code")
+        self._outer.report(now - self._began, timeout, step.message if step else f"Running the {self.work.noun}")
         if now - self._began > timeout:
             self.stop(
                 "TIMEOUT",
-                f"The code timed out: it was stopped at the time limit of {timeout:g} seconds. Prefer whole-column "
-                "operations to loops, work on less data, or start the server with a higher --timeout.",
+                f"The {self.work.noun} timed out: it was stopped at the time limit of {timeout:g} seconds. "
+                f"{self.work.faster}, or start the server with a higher --timeout.",
             )
         elif any(worker.memory() > limit for worker in workers):
-            self.stop(
-                "MEMORY_LIMIT",
-                f"The code was stopped at the memory limit of {in_words(limit)}. Use load(path, columns=[...]) or "
-                "read_csv_chunked(path), look for a join that multiplies rows, or start the server with a higher "
-                "--memory-limit.",
-            )
+            self.stop("MEMORY_LIMIT", self.out_of_memory())
         elif now - self._scratch_checked > SCRATCH_TICK_SECONDS:
             self._scratch_checked = now
             if _overflows(workers[0].scratch.folder, limit):
@@ -136,7 +158,7 @@ class Watchdog:
                 try:
                     run.check()
                 except OSError as error:
-                    run.stop("TOOL_EXECUTION_ERROR", f"The code was stopped, as it could not be watched: {error}.")
+                    run.stop("TOOL_EXECUTION_ERROR", f"The call was stopped, as it could not be watched: {error}.")
 
     def close(self) -> None:
         """Stop every run, and wait until their calls have let go of their workers."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 from pandas_mcp_core.errors import Error
-from pandas_mcp_core.tools.definition import content_failure, tool
-from pandas_mcp_core.tools.reply import Json, Reply, encode
+from pandas_mcp_core.tools.definition import ERROR_TYPES, content_failure, tool
+from pandas_mcp_core.tools.reply import Json, Reply, encode, most_that_fit
 from pandas_mcp_core.workspace import Workspace
 from pandas_mcp_core.workspace.call import Call
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 MAX_CODE_CHARS = 100_000
 # When the result and the printed output do not both fit, this much of the reply goes to the output.
 OUTPUT_SHARE = 0.25
+SAVED_COLUMNS_CHARS = 300
 
 _CUT_NOTE = "To see the rest, aggregate, filter, take a slice such as .iloc[100:200], or write a file with to_csv."
 _NO_RESULT = (
@@ -29,7 +31,8 @@ def run_pandas_code_tool(
     workspace: Workspace,
     call: Call,
     code: Annotated[str, "Python. Assign the answer to `result`, or end with an expression."],
-    file_path: Annotated[str | None, "A file to load as `df`. book.xlsx#Sheet 2 picks a sheet."] = None,
+    file_path: Annotated[str | None, "A dataset or file to load as `df`. book.xlsx#Sheet 2 picks a sheet."] = None,
+    save_as: Annotated[str | None, "Keep the whole result, a table, as a dataset of this name."] = None,
 ) -> Reply:
     """Run Python on data files. Returns `result` as JSON, with printed output and any matplotlib figures.
 
@@ -55,17 +58,33 @@ def run_pandas_code_tool(
         if fragment in code:
             raise Error("invalid_argument", f"The code holds {fragment!r}, which PANDAS_MCP_BLACKLIST forbids.")
     limit = settings.max_reply_chars
+    name = None if save_as is None else workspace.catalog.check_name(save_as)
 
     def room(so_far: Outcome, file_names: list[str]) -> int:
         # A name that is taken gains a counter.
-        files = [f"{workspace.outputs.folder / name}_000" for name in file_names]
+        files = [f"{workspace.outputs.folder / file}_000" for file in file_names]
         output, _ = so_far.printed.text(int(limit * OUTPUT_SHARE))
         rest = _data(so_far) | {"output": output, "files": files, "figures": 0}
+        if name:
+            rest |= _saved(name, sys.maxsize, []) | {"saved_columns": " " * (SAVED_COLUMNS_CHARS + 20)}
         return limit - len(encode(rest | _truncation([_output_cut(limit, so_far)])))
 
-    outcome = workspace.sandbox.run(code, file_path, call, room)
-    data = _with_output(_data(outcome), outcome, limit)
+    outcome = workspace.sandbox.run(code, file_path, call, room, whole=name is not None)
+    data = _data(outcome)
+    if name and outcome.table is not None and not outcome.failure:
+        try:
+            data |= _saved(workspace.catalog.save(name, outcome.table), outcome.table.row_count, outcome.table.columns)
+        except Error as error:
+            data |= content_failure(ERROR_TYPES[error.kind], error.message)
+    data = _with_output(data, outcome, limit)
     return Reply(data, outcome.images, failed=data["isError"])
+
+
+def _saved(name: str, row_count: int, columns: list[str]) -> Json:
+    """The names are given because an index has become columns. Of a wide table, only the first are."""
+    shown = most_that_fit(lambda count: {"": columns[:count]}, len(columns), SAVED_COLUMNS_CHARS)
+    more = [f"… {len(columns) - shown:,} more"] if shown < len(columns) else []
+    return {"saved_as": name, "saved_rows": row_count, "saved_columns": columns[:shown] + more}
 
 
 def _data(outcome: Outcome) -> Json:

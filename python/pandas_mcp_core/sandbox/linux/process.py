@@ -80,6 +80,14 @@ class Process:
                         return pages * os.sysconf("SC_PAGE_SIZE")
         return 0
 
+    def is_alive(self) -> bool:
+        return not self._has_ended(0)
+
+    def _has_ended(self, within_ms: int | None) -> bool:
+        ended = select.poll()
+        ended.register(self._handle, select.POLLIN)
+        return bool(ended.poll(within_ms))
+
     def kill(self) -> None:
         with self._lock, suppress(ProcessLookupError):
             if not self._closed:
@@ -87,9 +95,7 @@ class Process:
 
     def wait(self) -> int | None:
         if not self._reaped:
-            ended = select.poll()
-            ended.register(self._handle, select.POLLIN)
-            ended.poll()
+            self._has_ended(None)
             self._read_output()
             self._status, self._reaped = self._reap(), True
         return self._status

@@ -75,7 +75,7 @@ class _Linux(ABC):
 
     def _python(self, code: str, stdin: Any, output: Any) -> subprocess.Popen[bytes]:
         """An interpreter that inherits nothing: no variable, descriptor, terminal or working folder of ours."""
-        script = f"import sys; sys.path += [p for p in {self._import_path!r} if p not in sys.path]\n{code}"
+        script = f"import sys; sys.path[:] = dict.fromkeys([*{self._import_path!r}, *sys.path])\n{code}"
         return subprocess.Popen(
             [sys.executable, "-I", "-u", "-X", "utf8", "-c", script],
             stdin=stdin,

@@ -122,7 +122,7 @@ class _Walk:
         elif isinstance(value, np.void):
             value = value.item()
         elif isinstance(value, tuple) and hasattr(value, "_asdict"):
-            return self._container(value._asdict(), place, depth)
+            return self._container({k: v for k, v in value._asdict().items() if k[:1] != "_"}, place, depth)
         elif dataclasses.is_dataclass(value) and not isinstance(value, type):
             public = [field.name for field in dataclasses.fields(value) if not field.name.startswith("_")]
             return self._container({name: getattr(value, name) for name in public}, place, depth)

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_mcp_core.sandbox.channel import Message
-from pandas_mcp_core.sandbox.worker import encoding, failures, figures
+from pandas_mcp_core.sandbox.worker import encoding, failures, figures, mapped, tabular
 from pandas_mcp_core.sandbox.worker.failures import CODE_FILE
 from pandas_mcp_core.sandbox.worker.link import Link
 from pandas_mcp_core.sandbox.worker.readers import ReaderRoute
@@ -33,7 +33,7 @@ def run(readers: ReaderRoute, link: Link, job: Message, descriptors: list[int]) 
         if job["file_path"] is not None:
             namespace.update(file_path=job["file_path"], df=readers.load(job["file_path"]))
         last = _execute(statements, last_expression, namespace)
-        return _gather(link, namespace, last, work)
+        return _gather(link, namespace, last, work, *descriptors)
     except BaseException as error:
         return {"failure": failures.describe(error, namespace)}
     finally:
@@ -61,11 +61,13 @@ def _execute(statements: types.CodeType, last_expression: types.CodeType | None,
         return None
 
 
-def _gather(link: Link, namespace: dict[str, Any], last: Any, work: Path) -> Message:
+def _gather(link: Link, namespace: dict[str, Any], last: Any, work: Path, whole: int | None = None) -> Message:
     value = namespace.get("result")
     named = value is not None
     if not named:
         value = last
+    if whole is not None:
+        mapped.write_arrow(tabular.as_table(value), whole)
     figure = figures.figure_of(value)
     outcome: Message = {}
     wrote_files = any(work.iterdir())

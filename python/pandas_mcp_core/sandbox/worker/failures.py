@@ -20,6 +20,7 @@ MAX_CHAIN = 3
 MAX_LISTED_COLUMNS = 30
 MAX_TEXT_CHARS = 2000
 
+_ABOUT_GAPS = re.compile(r"value of NA|convert NA to|for dtype '?(Int64|boolean)|should be boolean ndarray|NAType|safely cast")
 _CONFINED = (
     "Code runs confined: it has no network and starts no programs; it reads data with load(path), pd.read_* or open(); "
     "and it writes only by relative name, such as df.to_csv('out.csv'), which is then moved to the output folder."
@@ -85,6 +86,13 @@ def _hint(error: BaseException, namespace: dict[str, Any]) -> str | None:
         return "Nothing can be installed from here; pandas, numpy, pyarrow, scipy and matplotlib are present."
     if isinstance(error, MemoryError):
         return "Work on fewer rows or columns at a time, as with load(path, columns=[...])."
+    if isinstance(error, TypeError | ValueError) and _ABOUT_GAPS.search(str(error)):
+        return (
+            "Integer and boolean columns with missing values are Int64 and boolean, which keep values exact. "
+            "Use df[c].astype(float) to get NaN in place of pd.NA, or fillna(...) first."
+        )
+    if isinstance(error, ValueError) and "Worksheet named" in str(error) and (sheets := _sheets_in_use(error)):
+        return f"The sheets are {', '.join(map(repr, sheets[:MAX_LISTED_COLUMNS]))}."
     if isinstance(error, NameError) and error.name:
         if error.name == "df":
             return "Each call starts afresh: pass file_path to get df, or use df = load(path)."
@@ -123,6 +131,12 @@ def _columns_in_use(error: BaseException) -> list[str]:
             # `loc` looks a row up through `xs`.
             return [] if frame.f_code.co_name == "xs" else [str(name) for name in owner.columns]
     return []
+
+
+def _sheets_in_use(error: BaseException) -> list[str]:
+    """The sheets of the workbook that pandas was reading."""
+    owners = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return next((list(map(str, owner.sheet_names)) for owner in owners if isinstance(owner, pd.ExcelFile)), [])
 
 
 def _nearest(missing: Iterable[str], known: Iterable[str]) -> str | None:

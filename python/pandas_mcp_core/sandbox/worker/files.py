@@ -10,9 +10,11 @@ import errno
 import io
 import mimetypes
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Self
 
 from pandas_mcp_core.errors import Error
@@ -92,9 +94,22 @@ class FileRoute:
         return _open(file, mode, *arguments, **options)
 
     def os_open(self, path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
-        if flags & _CHANGING or (wanted := self.for_gate(path, dir_fd)) is None:
-            return _os_open(path, flags, mode, dir_fd=dir_fd)
-        return self._ask("open", wanted)[1][0]
+        wanted = self.for_gate(path, dir_fd)
+        if wanted is not None and not flags & _CHANGING:
+            return self._ask("open", wanted)[1][0]
+        if wanted is not None and not flags & (os.O_TRUNC | os.O_EXCL) and self._is_in_work(path):
+            self._start_from_source(wanted, path)
+        return _os_open(path, flags, mode, dir_fd=dir_fd)
+
+    def _is_in_work(self, path: Any) -> bool:
+        return (os.path.abspath(os.fsdecode(path)) + os.sep).startswith(self._work)  # noqa: PTH100
+
+    def _start_from_source(self, wanted: str, path: Any) -> None:
+        """Appending to a name that the gate knows gives a copy with the addition, not the addition alone."""
+        with suppress(FileNotFoundError, PermissionError):
+            descriptor = self._ask("open", wanted)[1][0]
+            with _open(descriptor, "rb") as source, _open(path, "xb") as copy:
+                shutil.copyfileobj(source, copy)
 
     def stat(self, path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> os.stat_result:
         wanted = self.for_gate(path, dir_fd)
@@ -113,17 +128,27 @@ class FileRoute:
         return not mode & os.W_OK and os.path.exists(path)  # noqa: PTH110
 
     def listdir(self, path: Any = ".") -> list[Any]:
-        if self.for_gate(path) is None:
+        if self.for_gate(path) is None and not self._is_work(path):
             return _listdir(path)
         return [entry.name for entry in self.scandir(path)]
 
     def scandir(self, path: Any = ".") -> Any:
-        if (wanted := self.for_gate(path)) is None:
+        if (wanted := self.for_gate(path)) is None and not self._is_work(path):
             return _scandir(path)
         folder = os.fspath(path)
         spell = os.fsencode if isinstance(folder, bytes) else str
-        entries = self._ask("list", wanted)[0]["entries"]
+        entries = self._entries_here() if wanted is None else self._ask("list", wanted)[0]["entries"]
         return _Listing(_Entry(folder, spell(name), is_folder) for name, is_folder in entries)
+
+    def _is_work(self, path: Any) -> bool:
+        """Whether `path` is how code says "here". Our own code names the working folder in full."""
+        is_relative = isinstance(path, str | bytes | os.PathLike) and not os.path.isabs(path)  # noqa: PTH117
+        return is_relative and os.path.abspath(os.fsdecode(path)) + os.sep == self._work  # noqa: PTH100
+
+    def _entries_here(self) -> list[tuple[str, bool]]:
+        """What a bare name can mean: the files that the code wrote, and those of the data folders."""
+        own = {entry.name: entry.is_dir() for entry in _scandir(self._work)}
+        return sorted((dict(self._ask("here", ".")[0]["entries"]) | own).items())
 
     def _leave_attributes(self, path: Any, *_: Any, **__: Any) -> None:
         if isinstance(path, int) or self.for_gate(path) is not None:

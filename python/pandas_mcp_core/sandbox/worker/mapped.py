@@ -4,6 +4,7 @@ Each load maps the files privately: columns are not copied, an edit copies only 
 frame or call ever sees it.
 """
 
+import errno
 import mmap
 import os
 from collections.abc import Sequence
@@ -36,6 +37,25 @@ def map_parts(descriptors: Sequence[int]) -> list[Memory]:
 
 def read_arrow(memory: Memory | memoryview) -> pa.Table:
     return pa.ipc.open_stream(pa.py_buffer(memory)).read_all()
+
+
+def write_arrow(table: pa.Table, descriptor: int) -> None:
+    """Fill the file that the supervisor reads a result from."""
+    try:
+        with open(descriptor, "wb", closefd=False) as file, pa.ipc.new_stream(file, table.schema) as stream:
+            stream.write_table(table)
+    except OSError as error:
+        # No file of a worker's may be larger than the memory limit.
+        if error.errno == errno.EFBIG:
+            raise MemoryError from None
+        raise
+
+
+def arrow_table(descriptors: Sequence[int], names: list[str]) -> pa.Table:
+    """The table whose columns these streams hold between them."""
+    parts = [read_arrow(part) for part in map_parts(descriptors)]
+    columns = {name: column for part in parts for name, column in zip(part.column_names, part.columns, strict=True)}
+    return pa.table([columns[name] for name in names], names=names)
 
 
 def assemble(columns: Sequence["pd.Series[Any]"], labels: "pd.Index[Any]", index: "pd.Index[Any]") -> pd.DataFrame:

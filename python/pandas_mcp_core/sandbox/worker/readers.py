@@ -29,6 +29,8 @@ NATIVE_READERS = ("read_parquet", "read_feather", "read_orc")
 UNCACHED_OPTIONS = ("chunksize", "iterator", "nrows", "dialect", "storage_options", "engine_kwargs")
 # These leave `read_csv` reading the file's layout and spelling just as it does with no options.
 PLAIN_OPTIONS = {"chunksize", "iterator", "nrows", "usecols", "index_col", "low_memory", "engine", "parse_dates"}
+# pandas prints for a small terminal, with dots in place of data. Here the reply limit bounds the output, and says so.
+DISPLAY = {"max_columns": 200, "width": 200, "max_rows": 500, "min_rows": 40, "max_colwidth": 200, "max_seq_items": 500}
 # Classes that may stand for a dtype in an argument.
 _TYPES: dict[str, type] = {
     f"{kind.__module__}.{kind.__name__}": kind
@@ -47,6 +49,8 @@ class ReaderRoute:
     def install(self) -> None:
         for extension in ("xlsx", "xlsm", "xlsb", "xls", "ods"):
             pd.set_option(f"io.excel.{extension}.reader", "calamine")
+        for option, value in DISPLAY.items():
+            pd.set_option(f"display.{option}", value)
         self._options_at_start = copy.deepcopy(_reading_options())
         for name, reader in self._real.items():
             setattr(pd, name, _with_source(reader, functools.partial(self._read_cached, name)))
