@@ -22,6 +22,33 @@ const FREE_UNPACKED_BYTES: u64 = 256 << 20;
 /// Real tables pack by 5 to 50 times; files made to exhaust memory pack by 1,000.
 const UNPACK_RATIO: u64 = 200;
 
+/// A large Parquet or Arrow file may unpack to this many times its size.
+const COLUMNAR_RATIO: u64 = 20;
+/// What a cell of a sheet or an SQLite view takes while it is read, beside its text.
+pub const LOOSE_CELL_BYTES: u64 = 16;
+/// The steps that SQLite may take for one view however small the database is: a few seconds' work.
+const FREE_QUERY_STEPS: u64 = 200_000_000;
+/// A plain scan takes about one step for each byte, and joins and sorting take tens.
+const QUERY_STEPS_PER_BYTE: u64 = 200;
+
+/// How many steps SQLite may take for one table or view of a database of `size` bytes.
+pub fn query_steps(size: u64) -> u64 {
+    size.saturating_mul(QUERY_STEPS_PER_BYTE).saturating_add(FREE_QUERY_STEPS)
+}
+
+/// How much memory the table of a file of `size` bytes may take. In Parquet and Arrow, repeats pack to nothing.
+pub fn table_size(size: u64, max_file_size: u64) -> u64 {
+    size.saturating_mul(COLUMNAR_RATIO).max(max_file_size).max(DEFAULT_FILE_SIZE)
+}
+
+/// Refuses a table that would take more memory than `limit`.
+pub fn check_table_size(size: u64, limit: u64) -> Result<()> {
+    refuse_if(size > limit, || {
+        let (size, limit) = (bytes(size), bytes(limit));
+        format!("it unpacks to {size}, over the limit of {limit}; split it, or raise --max-file-size to that much")
+    })
+}
+
 /// How much a compressed file of `packed` bytes may unpack to.
 pub fn unpacked_size(packed: u64, max_file_size: u64) -> u64 {
     packed.saturating_mul(UNPACK_RATIO).max(FREE_UNPACKED_BYTES).min(max_file_size.max(DEFAULT_FILE_SIZE))
@@ -52,13 +79,20 @@ pub fn check_nesting(depth: usize) -> Result<()> {
 /// Refuses a table that would be nearly all padding, since a small file could otherwise fill memory.
 pub fn check_shape(rows: usize, columns: usize, stored_cells: usize) -> Result<()> {
     check_columns(columns)?;
-    let allowed = stored_cells.saturating_mul(CELLS_PER_STORED_CELL).max(FREE_CELLS);
-    refuse_if(rows.saturating_mul(columns) > allowed, || {
+    check_padding(rows.saturating_mul(columns), stored_cells)
+}
+
+/// How many cells, empty ones included, may come of `stored_cells`.
+pub fn padded_cells(stored_cells: usize) -> usize {
+    stored_cells.saturating_mul(CELLS_PER_STORED_CELL).max(FREE_CELLS)
+}
+
+/// Refuses more cells than `padded_cells` allows.
+pub fn check_padding(cells: usize, stored_cells: usize) -> Result<()> {
+    refuse_if(cells > padded_cells(stored_cells), || {
+        let (stored, cells, limit) = (number(stored_cells), number(cells), number(FREE_CELLS));
         format!(
-            "its cells are scattered over {} rows and {} columns; the limit for a table that is over 99% empty is {} cells",
-            number(rows),
-            number(columns),
-            number(FREE_CELLS)
+            "its {stored} values are scattered over {cells} cells; the limit for a table that is over 99% empty is {limit}"
         )
     })
 }

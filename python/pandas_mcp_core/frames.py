@@ -14,6 +14,12 @@ def column_to_pandas(column: pa.ChunkedArray) -> "pd.Series[object]":
     """Dates become datetime64, so that `.dt` and comparisons with text work. The result may view Arrow's memory."""
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("us"), safe=False)
+    elif column.type == pa.time64("ns"):
+        try:
+            column = column.cast(pa.time64("us"))
+        except pa.ArrowInvalid:
+            # Python's times end at microseconds, so these become the time since midnight.
+            column = column.cast(pa.int64()).cast(pa.duration("ns"))
     series: pd.Series[object] = column.to_pandas(
         types_mapper=_NULLABLE.get if column.null_count else None, integer_object_nulls=True
     )

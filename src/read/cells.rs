@@ -49,6 +49,14 @@ impl Cells {
         Ok(())
     }
 
+    /// Removes the cell that was added last, if it is in `row`.
+    pub fn take_back(&mut self, row: usize) {
+        if self.rows.pop_if(|last| *last as usize == row).is_some() {
+            self.types.pop();
+            self.words.pop();
+        }
+    }
+
     /// How many cells there are.
     pub fn count(&self) -> usize {
         self.rows.len()
@@ -80,9 +88,9 @@ impl Cells {
             }
         }
         let any_text = has_text.contains(&true);
-        let coded = self.texts.finish(Int32Array::new(codes.into(), Some(has_text.into())));
+        let text = self.texts.finish(Int32Array::new(codes.into(), Some(has_text.into())));
         DraftColumn::cells(
-            any_text.then(|| without_unused(&coded)),
+            any_text.then(|| without_unused(&text)),
             values.types.iter().any(Option::is_some).then_some(values),
         )
     }

@@ -4,7 +4,7 @@ use std::io::BufReader;
 
 use super::input::{Input, head};
 use super::stream::{Packing, Stream};
-use super::workbook::Flavour;
+use super::workbook::{self, Flavour};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::progress::Progress;
@@ -18,12 +18,13 @@ pub const DATA_EXTENSIONS: [&str; 29] = [
 ];
 /// How much of a file's start tells its format.
 const SIGNATURE_BYTES: usize = 4096;
+/// How much of the list of a LibreOffice file's parts is looked at.
+const MANIFEST_BYTES: usize = 64 << 10;
 /// Starts of files that hold no table we read, and what they are.
-const FOREIGN: [(&[u8], &str); 12] = [
+const FOREIGN: [(&[u8], &str); 11] = [
     (b"%PDF-", "a PDF document"),
     (b"\x89PNG", "a PNG image"),
     (b"\xff\xd8\xff", "a JPEG image"),
-    (b"BZh91AY", "a bzip2 archive; unpack it first"),
     (b"\xfd7zXZ", "an xz archive; unpack it first"),
     (b"7z\xbc\xaf", "a 7z archive; unpack it first"),
     (b"Rar!\x1a", "a RAR archive; unpack it first"),
@@ -32,6 +33,17 @@ const FOREIGN: [(&[u8], &str); 12] = [
     (b"\xff\xfe\0\0", "UTF-32 text; save it as UTF-8"),
     (b"\0\0\xfe\xff", "UTF-32 text; save it as UTF-8"),
     (b"version https://git-lfs", "a Git LFS pointer; fetch the real file with git lfs pull"),
+];
+
+/// Starts of files that are read only when nothing is packed around them.
+const PACKED_AGAIN: [&[u8]; 7] = [
+    b"PAR1\x15",
+    b"ARROW1\0",
+    b"SQLite format 3\0",
+    b"\xd0\xcf\x11\xe0",
+    b"PK\x03\x04",
+    b"\x1f\x8b",
+    b"\x28\xb5\x2f\xfd",
 ];
 
 /// What a file turned out to be.
@@ -71,13 +83,22 @@ pub fn detect(input: &Input, max_file_size: u64) -> Result<Format> {
             Err(member) => Packing::Zip(member),
         },
         [0x1f, 0x8b, ..] => Packing::Gzip,
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => Packing::Zstd,
+        // The second is a frame to skip, which parallel packers put first.
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Packing::Zstd,
         _ => Packing::Plain,
     };
     let stream = Stream { input: input.clone(), packing, unpacked_limit };
     let start = stream.bytes(&Progress::default(), |bytes| head(bytes, SIGNATURE_BYTES))?;
     if let Some((_, what)) = FOREIGN.iter().find(|(signature, _)| start.starts_with(signature)) {
         return unreadable(format!("it is not a table that can be read, but {what}"));
+    }
+    if matches!(start[..], [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..]) {
+        return unreadable("it is a bzip2 archive; unpack it first");
+    }
+    stream.check_unpacked_size()?;
+    let is_tar = start.get(257..).is_some_and(|rest| rest.starts_with(b"ustar\0") || rest.starts_with(b"ustar  \0"));
+    if is_tar || (packing != Packing::Plain && PACKED_AGAIN.iter().any(|signature| start.starts_with(signature))) {
+        return unreadable("it is an archive of something other than one text file; unpack it first");
     }
     let text = encoding_rs::UTF_8.decode(&start).0;
     let text = text.trim_start();
@@ -118,9 +139,22 @@ fn look_in_archive(input: &Input, unpacked_limit: u64) -> Result<std::result::Re
             unreadable("it is a Word or PowerPoint document")
         }
         _ if has("[content_types].xml") || has("workbook.xml") => Ok(Ok(Flavour::Xlsx)),
+        _ if has("meta-inf/manifest.xml") => {
+            let manifest = head(archive.by_name("META-INF/manifest.xml").map_err(damaged)?, MANIFEST_BYTES)?;
+            let mentions = |word: &str| memchr::memmem::find(&manifest, word.as_bytes()).is_some();
+            if mentions("encryption-data") {
+                return Err(workbook::locked());
+            }
+            if mentions("opendocument.spreadsheet") {
+                Ok(Ok(Flavour::Ods))
+            } else {
+                unreadable("it is a document, not a workbook")
+            }
+        }
         _ if has("content.xml") => Ok(Ok(Flavour::Ods)),
         [(index, _)] => Ok(Err(*index)),
         [] => unreadable("the zip archive is empty"),
+        _ if has(".iwa") => unreadable("it is an Apple Numbers file; export it as xlsx or CSV"),
         _ => {
             let names: Vec<_> = files.iter().map(|(_, name)| name).collect();
             unreadable(format!("the zip archive holds several files ({}); unpack it and name one", quoted_list(&names)))

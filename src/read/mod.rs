@@ -1,5 +1,6 @@
 //! From files to tables. `Source` opens a file of any format and reads its tables on request.
 
+mod arrow;
 mod cells;
 mod draft;
 mod format;
@@ -16,7 +17,6 @@ mod typing;
 mod workbook;
 
 use std::fs::{self, File};
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -24,6 +24,7 @@ use rayon::prelude::*;
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 use crate::table::Table;
+use crate::table::text::Texts;
 use crate::wording::{bytes, quoted};
 use crate::{limits, names};
 pub use format::DATA_EXTENSIONS;
@@ -119,7 +120,8 @@ impl Source {
                     Format::Arrow => Content::Arrow(input),
                     Format::Workbook(flavour) => {
                         let workbook;
-                        (workbook, sheets) = Workbook::open(&input, flavour)?;
+                        (workbook, sheets) =
+                            Workbook::open(&input, flavour, limits::unpacked_size(size, max_file_size))?;
                         Content::Workbook(input, workbook)
                     }
                     Format::Sqlite => {
@@ -188,7 +190,7 @@ impl Source {
             let mut table = self
                 .check_unchanged()
                 .and(table)
-                .or_else(|error| self.excuse(sheet, sheets.len(), error))
+                .or_else(|error| self.excuse(sheets.len(), error))
                 .map_err(|error| error.of(&subject))?;
             table.report.subject = Some(subject);
             table.report.info.format = Some(self.format());
@@ -199,31 +201,34 @@ impl Source {
         sheets.par_iter().with_max_len(1).map(read).collect()
     }
 
-    /// One broken view does not keep the rest of a database from being described.
-    fn excuse(&self, sheet: Option<&Sheet>, sheets_read: usize, error: Error) -> Result<Table> {
-        let is_view = sheet.is_some_and(|sheet| sheet.kind == SheetKind::View);
-        if !is_view || sheets_read == 1 || error.kind == ErrorKind::Cancelled || self.check_unchanged().is_err() {
+    /// A broken view, or a table that needs an SQLite extension, does not keep the rest from being described.
+    fn excuse(&self, sheets_read: usize, error: Error) -> Result<Table> {
+        let is_database = matches!(self.content, Content::Sqlite(_));
+        if !is_database || sheets_read == 1 || error.kind == ErrorKind::Cancelled || self.check_unchanged().is_err() {
             return Err(error);
         }
         let mut table = Table::default();
-        table.report.warnings.push(format!("This view cannot be read: {error}."));
+        table.report.warnings.push(format!("Its rows cannot be read: {error}."));
         Ok(table)
     }
 
     fn read_one(&self, sheet: Option<&Sheet>, options: &Options, extent: Extent, progress: &Progress) -> Result<Table> {
         let sheet = || sheet.expect("a format with sheets has a default one");
-        match &self.content {
-            Content::Delimited(stream) => text::read(stream, options, extent, progress),
-            Content::Json(stream) => json::read(stream, options, progress),
-            Content::Workbook(_, workbook) => workbook.read(sheet(), options, progress),
-            Content::Parquet(input) => parquet::read(input, self.max_file_size, progress),
-            Content::ParquetFolder(parts) => parquet::read_folder(&self.path, parts, self.max_file_size, progress),
-            Content::Arrow(input) => read_arrow(input),
+        let limit = limits::table_size(self.size, self.max_file_size);
+        let table = match &self.content {
+            Content::Delimited(stream) => return text::read(stream, options, extent, progress),
+            Content::Json(stream) => return json::read(stream, options, progress),
             Content::Sqlite(input) => {
-                let limit = limits::unpacked_size(self.size, self.max_file_size);
-                sqlite::read(&self.path, input, &sheet().name, limit, options, progress)
+                return sqlite::read(&self.path, input, sheet(), self.max_file_size, options, progress);
             }
-        }
+            Content::Workbook(_, workbook) => workbook.read(sheet(), options, progress),
+            Content::Parquet(input) => parquet::read(input, limit, progress),
+            Content::ParquetFolder(parts) => parquet::read_folder(&self.path, parts, limit, progress),
+            Content::Arrow(input) => arrow::read(input, limit, progress),
+        }?;
+        // These formats store repeated text once, but pandas gets every copy.
+        check_spelled_size(&table, limit)?;
+        Ok(table)
     }
 
     fn check_unchanged(&self) -> Result<()> {
@@ -231,7 +236,7 @@ impl Source {
             Content::Delimited(stream) | Content::Json(stream) => stream.input.check_unchanged(),
             Content::Workbook(input, _) | Content::Parquet(input) | Content::Arrow(input) => input.check_unchanged(),
             // SQLite's own locks keep a read whole while a log or journal is in use.
-            Content::Sqlite(input) if !sqlite::write_ahead_log(&self.path).exists() => input.check_unchanged(),
+            Content::Sqlite(input) if sqlite::log_size(&self.path).is_none() => input.check_unchanged(),
             Content::Sqlite(_) | Content::ParquetFolder(_) => Ok(()),
         }
     }
@@ -255,13 +260,14 @@ impl Source {
     }
 }
 
-fn read_arrow(input: &Input) -> Result<Table> {
-    use arrow_ipc::reader::{FileReader, StreamReader};
-    let file = BufReader::new(input.at(0));
-    let table = if input::head(input.at(0), 1)? == b"A" {
-        FileReader::try_new(file, None).map_err(Error::from).and_then(Table::from_batches)
-    } else {
-        StreamReader::try_new(file, None).map_err(Error::from).and_then(Table::from_batches)
-    };
-    table.map_err(|error| if error.kind == ErrorKind::Unreadable { Error::damaged("Arrow file", error) } else { error })
+/// Refuses a table whose coded text would take more than `limit` bytes once it is spelled out.
+fn check_spelled_size(table: &Table, limit: u64) -> Result<()> {
+    let coded =
+        table.columns.iter().filter_map(|column| Texts::of(&column.array)).filter(|texts| texts.codes.is_some());
+    let length = |text: &str| text.len() as u64;
+    let longest: u64 = coded.clone().map(|texts| texts.values.iter().flatten().map(length).max().unwrap_or(0)).sum();
+    if longest.saturating_mul(table.rows as u64) <= limit {
+        return Ok(());
+    }
+    limits::check_table_size(coded.flat_map(Texts::iter).flatten().map(length).sum(), limit)
 }

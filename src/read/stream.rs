@@ -17,6 +17,9 @@ pub const HEAD_BYTES: usize = 64 << 10;
 /// The detector is slow, so it sees only lines with accents, and only this much of them.
 const DETECTOR_BYTES: usize = 32 << 10;
 const BUFFER_BYTES: usize = 128 << 10;
+/// How much is unpacked to see how tightly a file is packed, and the ratio that few tables reach.
+const TRIAL_BYTES: u64 = 4 << 20;
+const TIGHT_RATIO: u64 = 25;
 /// Where Python's name for a codec is not the web's, or means a smaller one.
 const PYTHON_CODECS: [(&str, &str); 10] = [
     ("Shift_JIS", "cp932"),
@@ -132,6 +135,24 @@ impl Stream {
                 limited(&mut archive.by_index(index).map_err(damaged)?)
             }
         }
+    }
+
+    /// Where the start is very tightly packed, unpacks the whole once and keeps none of it, so that a file past the
+    /// limit is refused before its rows fill memory.
+    pub fn check_unpacked_size(&self) -> Result<()> {
+        if !matches!(self.packing, Packing::Gzip | Packing::Zstd) {
+            return Ok(());
+        }
+        let progress = Progress::default();
+        progress.begin(self.input.size());
+        self.bytes(&progress, |bytes| {
+            let mut bytes = BufReader::with_capacity(BUFFER_BYTES, bytes);
+            let unpacked = io::copy(&mut bytes.by_ref().take(TRIAL_BYTES), &mut io::sink())?;
+            if unpacked > progress.done() * TIGHT_RATIO {
+                io::copy(&mut bytes, &mut io::sink())?;
+            }
+            Ok(())
+        })
     }
 
     /// Calls `read` with the text, without its byte-order mark.

@@ -28,6 +28,14 @@ pub fn cell(array: &dyn Array, row: usize) -> Value {
     if let Some(texts) = Texts::of(array) {
         return texts.get(row).into();
     }
+    if let Some(mixed) = array.as_union_opt() {
+        return cell(&mixed.value(row), 0);
+    }
+    if let Some(coded) = array.as_any_dictionary_opt().filter(|_| array.is_valid(row))
+        && let Ok(value) = super::types::cast(&array.slice(row, 1), coded.values().data_type())
+    {
+        return cell(&value, 0);
+    }
     if array.is_null(row) {
         return Value::Null;
     }
@@ -85,7 +93,7 @@ fn digits(text: String) -> Value {
 }
 
 /// ISO 8601, such as `P1DT2H` or `-PT0.5S`.
-fn duration(nanoseconds: i128) -> String {
+pub fn duration(nanoseconds: i128) -> String {
     let (seconds, fraction) = (nanoseconds.abs() / 1_000_000_000, nanoseconds.abs() % 1_000_000_000);
     let part = |amount: i128, letter: char| if amount > 0 { format!("{amount}{letter}") } else { String::new() };
     let mut time = part(seconds / 3600 % 24, 'H') + &part(seconds / 60 % 60, 'M');

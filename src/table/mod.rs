@@ -1,7 +1,8 @@
 //! The one table type: named Arrow columns of equal length, and an account of how they were read.
 //!
-//! Every column is one contiguous array of a type that `types::standardise` gives.
+//! Every column is one contiguous array of a type that `types::gather` gives.
 
+pub mod foreign;
 pub mod json;
 pub mod report;
 pub mod text;
@@ -56,7 +57,7 @@ impl Table {
         let batches = reader.collect::<std::result::Result<Vec<_>, _>>()?;
         let gather = |(at, field): (usize, &Arc<Field>)| {
             let parts: Vec<_> = batches.iter().map(|batch| batch.column(at).clone()).collect();
-            Ok(Column::new(field.name().clone(), types::gather(field.data_type(), &parts)?))
+            foreign::column(field, &parts)
         };
         let columns = schema.fields().par_iter().enumerate().map(gather).collect::<Result<_>>()?;
         let mut table = Self { columns, rows: batches.iter().map(RecordBatch::num_rows).sum(), ..Self::default() };

@@ -7,7 +7,7 @@ use arrow_array::types::{Float64Type, UInt64Type};
 use arrow_array::{Array, ArrayRef, Float64Array, LargeStringArray, new_empty_array};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_cast::{CastOptions, cast_with_options};
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::{DataType, FieldRef, TimeUnit};
 
 use super::text::{TextBuilder, Texts};
 use crate::error::Result;
@@ -24,10 +24,10 @@ pub fn name(data_type: &DataType) -> &'static str {
         T::Date32 => "date",
         T::Timestamp(..) => "datetime",
         T::Time64(_) => "time",
-        T::Duration(_) | T::Interval(_) => "duration",
+        T::Duration(_) => "duration",
         T::Decimal128(..) | T::Decimal256(..) => "decimal",
         T::LargeBinary => "binary",
-        T::Struct(_) | T::Union(..) => "struct",
+        T::Struct(_) => "struct",
         T::Int64 | T::UInt64 => "int64",
         T::Float64 => "float64",
         T::LargeUtf8 | T::Dictionary(..) => "string",
@@ -50,17 +50,57 @@ fn standard_type(data_type: &DataType) -> DataType {
         T::Date64 => T::Date32,
         T::Time32(_) => T::Time64(TimeUnit::Microsecond),
         T::Decimal32(precision, scale) | T::Decimal64(precision, scale) => T::Decimal128(*precision, *scale),
+        T::Decimal128(precision, scale @ ..0) if precision + scale.unsigned_abs() <= 38 => T::Decimal128(38, 0),
+        T::Decimal128(_, ..0) => T::Decimal256(76, 0),
         T::Dictionary(_, values) if values.is_string() => coded_text(),
         T::Dictionary(_, values) => standard_type(values),
         T::RunEndEncoded(_, values) => standard_type(values.data_type()),
-        other => other.clone(),
+        other => retype(other, &mut |inner| match inner {
+            T::ListView(item) | T::LargeListView(item) => T::LargeList(item),
+            inner => inner,
+        }),
     }
+}
+
+/// A type with `change` applied to each type in it: the inner ones first, and in order.
+pub fn retype(data_type: &DataType, change: &mut dyn FnMut(DataType) -> DataType) -> DataType {
+    use DataType as T;
+    let mut inner =
+        |field: &FieldRef| Arc::new(field.as_ref().clone().with_data_type(retype(field.data_type(), change)));
+    let rebuilt = match data_type {
+        T::List(item) => T::List(inner(item)),
+        T::LargeList(item) => T::LargeList(inner(item)),
+        T::ListView(item) => T::ListView(inner(item)),
+        T::LargeListView(item) => T::LargeListView(inner(item)),
+        T::FixedSizeList(item, size) => T::FixedSizeList(inner(item), *size),
+        T::Map(entries, sorted) => T::Map(inner(entries), *sorted),
+        T::Struct(fields) => T::Struct(fields.iter().map(inner).collect()),
+        other => other.clone(),
+    };
+    change(rebuilt)
+}
+
+/// polars has no decimals past 38 digits, which it gets as exact text, and few fixed offsets, which it gets as UTC.
+pub fn for_polars(array: &ArrayRef) -> Result<ArrayRef> {
+    let known = retype(array.data_type(), &mut |inner| match inner {
+        DataType::Decimal256(..) => DataType::LargeUtf8,
+        DataType::Timestamp(unit, Some(zone)) if zone.starts_with(['+', '-']) => {
+            DataType::Timestamp(unit, Some("UTC".into()))
+        }
+        inner => inner,
+    });
+    cast(array, &known)
 }
 
 fn depth(data_type: &DataType) -> usize {
     use DataType as T;
     match data_type {
-        T::List(item) | T::LargeList(item) | T::FixedSizeList(item, _) | T::Map(item, _) => 1 + depth(item.data_type()),
+        T::List(item)
+        | T::LargeList(item)
+        | T::ListView(item)
+        | T::LargeListView(item)
+        | T::FixedSizeList(item, _)
+        | T::Map(item, _) => 1 + depth(item.data_type()),
         T::Struct(fields) => 1 + fields.iter().map(|field| depth(field.data_type())).max().unwrap_or(0),
         _ => 0,
     }
@@ -97,7 +137,7 @@ fn recode(parts: &[ArrayRef]) -> Result<ArrayRef> {
 }
 
 /// NaN is a missing value, as in pandas, and integers are signed unless they are too large for that.
-pub fn standardise(array: ArrayRef) -> Result<ArrayRef> {
+fn standardise(array: ArrayRef) -> Result<ArrayRef> {
     if let Some(floats) = array.as_primitive_opt::<Float64Type>()
         && floats.values().iter().fold(false, |any, value| any | value.is_nan())
     {
