@@ -12,7 +12,7 @@ use crate::read::{self, Extent, Options, SheetKind};
 use crate::{limits, progress};
 
 #[pyclass(frozen, module = "pandas_mcp_core._core")]
-pub struct Progress(progress::Progress);
+pub struct Progress(pub progress::Progress);
 
 #[pymethods]
 impl Progress {
@@ -115,6 +115,13 @@ impl Source {
         let watched = progress.clone();
         let tables = run(py, &progress, move || self.0.read(&sheets, &options, Extent::default(), &watched))?;
         Ok(tables.into_iter().map(Columns::new).collect())
+    }
+
+    fn first_columns(&self, py: Python<'_>, options: &str) -> PyResult<Vec<String>> {
+        let (options, progress) = (Options::from_json(options)?, progress::Progress::default());
+        let start = Extent { start_only: true, ..Extent::default() };
+        let tables = run(py, &progress, || self.0.read(&[None], &options, start, &progress))?;
+        Ok(tables.into_iter().flat_map(|table| table.columns).map(|column| column.name).collect())
     }
 
     fn plain_read_differs(&self, py: Python<'_>) -> PyResult<Vec<String>> {

@@ -9,6 +9,7 @@ from pandas_mcp_core.errors import Error
 from pandas_mcp_core.workspace.gate import Gate
 from pandas_mcp_core.workspace.outputs import Outputs
 from pandas_mcp_core.workspace.settings import Settings
+from pandas_mcp_core.workspace.survey import Survey
 
 if TYPE_CHECKING:
     from pandas_mcp_core.sandbox import Sandbox
@@ -19,9 +20,10 @@ class Workspace:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.gate = Gate(settings)
-        self.catalog = self.gate.catalog
         self.outputs = Outputs(settings.output_dir)
+        self.gate = Gate(settings, self.outputs.made)
+        self.catalog = self.gate.catalog
+        self.survey = Survey(self.gate)
         self._sandbox: Sandbox | None = None
         self._closed = False
         self._lock = threading.Lock()

@@ -129,17 +129,24 @@ class Catalog:
     def find(self, name: str, call: Call | None = None, *, whole_file: bool = False) -> Dataset | None:
         """None if nothing has the name. With `whole_file`, a workbook's or database's own name means all of it."""
         key = key_of(name)
+        # A quick look is believed only when it finds one dataset, and that one is still there.
         for thorough in (False, True):
             view = self.view(call, thorough=thorough)
             rank, found = view.claimants(key)
             if whole_file and rank == _ALIAS and len({dataset.path for dataset in found}) == 1 < len(found):
                 return Dataset(found[0].path, None, (key,))
-            if len(found) == 1:
+            if len(found) == 1 and (thorough or found[0].path is None or found[0].path.exists()):
                 return found[0]
         if not found:
             return None
         choices = [f"{view.name_of(dataset)} ({dataset.source})" for dataset in found[:CHOICES_LISTED]]
         raise Error("not_found", f'"{name}" could be any of {_listed(choices, len(found))}. Use one of these names.')
+
+    def holding(self, file_name: str, call: Call) -> str | None:
+        """`sales is /data/old/sales.csv` for a dataset from a file of that name."""
+        view = self.view(call, thorough=False)
+        found = (each for each in view.claimants(key_of(file_name))[1] if each.path and each.path.name == file_name)
+        return next((f"{view.name_of(dataset)} is {dataset.source}" for dataset in found), None)
 
     def unknown(self, name: str, call: Call | None = None) -> Error:
         """The error for a name that nothing has."""

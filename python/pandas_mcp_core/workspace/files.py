@@ -98,10 +98,11 @@ class Files:
         return folder or self.open(path)
 
     def _parquet_folder(self, folder: Path) -> ParquetFolder | None:
-        """None for a folder that holds other things too: reading only its Parquet files would hide those."""
+        """None for a folder that holds other data too: reading only its Parquet files would hide those."""
         parts = [Path(part) for part in _core.folder_files(folder)]
         used = {part.relative_to(folder).parts[0] for part in parts}
-        if not parts or any(name not in used and not name.startswith("_") for name, _ in self._entries(folder)):
+        rest = (name for name, is_folder in self._entries(folder) if is_folder or self._policy.has_data_extension(name))
+        if not parts or any(name not in used and not name.startswith("_") for name in rest):
             return None
         size, versions = 0, []
         for part in parts:
@@ -119,6 +120,10 @@ class Files:
         resolved = self._resolve(path, is_folder=True)
         with self._explained(path, resolved):
             return self._entries(resolved)
+
+    def list_bare_names(self) -> list[tuple[str, bool]]:
+        """What the data folders hold, which a relative path reaches."""
+        return sorted({entry for folder in self._policy.data_dirs for entry in self.list_folder(folder)})
 
     def split_sheet(self, source: AnyPath) -> tuple[str, str | None]:
         """`book.xlsx#Sheet 2` as a path and a sheet. Both may hold a `#` of their own."""
@@ -143,12 +148,13 @@ class Files:
         return bool(self._matches(os.fspath(path)) or self._matches(_as_typed(path)))
 
     def _candidates(self, text: str) -> list[Path]:
-        """What `text` could mean: a relative path is tried in each data folder and in the working folder."""
+        """What `text` could mean: a relative path is tried in the data and working folders and among the outputs."""
         text = os.path.expanduser(text)  # noqa: PTH111 - pathlib raises for a name such as ~$book.xlsx
         try:
             paths = [folder / text for folder in self._policy.data_dirs]
             with suppress(FileNotFoundError):  # The working folder may have been deleted.
                 paths.append(Path(text).absolute())
+            paths += self._policy.made_as(os.path.normpath(text))
             return list(dict.fromkeys(Path(os.path.realpath(path)) for path in paths or [Path(os.sep, text)]))
         except (ValueError, OSError) as error:
             raise Error("not_found", f"{text!r} is not a valid path: {error}.") from None

@@ -171,20 +171,20 @@ def _is_one_table(path: Path, folders: Mapping[Path, _Folder]) -> bool:
     return (
         path.name.lower().endswith(_PARQUET)
         or not _TABLE_MARKERS.isdisjoint(folder.names)
-        or all(_PART.match(file.path.name) for file in folder.files)
+        or all(_PART.match(file.path.name) for file in folder.files if not file.path.name.startswith("_"))
     )
 
 
 def _count_parts(path: Path, folders: Mapping[Path, _Folder]) -> int | None:
-    """The Parquet files in a folder and its `key=value` subfolders; None if anything else is there."""
+    """The Parquet files in a folder and its `key=value` subfolders; None if other data is there."""
     count, waiting = 0, [path]
     for each in waiting:
         if (folder := folders.get(each)) is None:
             return None
-        partitions = {inner.name: inner for inner in folder.folders if "=" in inner.name}
-        parts = {file.path.name for file in folder.files if file.path.name.lower().endswith(_PARQUET)}
-        if any(name not in partitions and name not in parts and not name.startswith("_") for name in folder.names):
+        parts = [file.path.name for file in folder.files if not file.path.name.startswith("_")]
+        inner = [inner for inner in folder.folders if "=" in inner.name or not inner.name.startswith("_")]
+        if not all(name.lower().endswith(_PARQUET) for name in parts) or not all("=" in each.name for each in inner):
             return None
         count += len(parts)
-        waiting += partitions.values()
+        waiting += inner
     return count

@@ -6,7 +6,7 @@ Everything here is synchronous and thread-safe, and fails with `Error`.
 import json
 import os
 import threading
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,8 +19,9 @@ from pandas_mcp_core.table import ReadOptions, Table, read_tables
 from pandas_mcp_core.workspace.cache import Cache
 from pandas_mcp_core.workspace.call import Call
 from pandas_mcp_core.workspace.catalog import Catalog, Sheets
-from pandas_mcp_core.workspace.files import AnyPath, Files, OpenFile, ParquetFolder
+from pandas_mcp_core.workspace.files import AnyPath, Files, OpenFile, ParquetFolder, stamp
 from pandas_mcp_core.workspace.folders import Folders
+from pandas_mcp_core.workspace.naming import key_of
 from pandas_mcp_core.workspace.policy import Policy
 from pandas_mcp_core.workspace.settings import Settings
 
@@ -59,14 +60,15 @@ class Reading:
 
 
 class Gate:
-    def __init__(self, settings: Settings) -> None:
-        policy = Policy(settings)
+    def __init__(self, settings: Settings, made: Mapping[Path, str]) -> None:
+        policy = Policy(settings, made)
         self._files = Files(policy)
         self._folders = Folders(self._files, policy.data_dirs)
         self._max_file_size = settings.max_file_size
         self._lock = threading.Lock()
         # By file, then by sheet; the sheet None stands for all that have no entry. They outlive edits to the file.
         self._held_options: dict[Path, dict[str | None, Options]] = {}
+        self._option_changes = 0
         self.cache = Cache(settings.cache_size)
         self.catalog = Catalog(self._folders, self._sheets_of, settings.max_saved_size)
 
@@ -83,6 +85,10 @@ class Gate:
     def list_folder(self, path: AnyPath) -> list[tuple[str, bool]]:
         """The names that the policy shows, in order, each with whether it is a folder."""
         return self._files.list_folder(path)
+
+    def list_bare_names(self) -> list[tuple[str, bool]]:
+        """The same, of all the data folders together."""
+        return self._files.list_bare_names()
 
     def table(
         self, source: AnyPath, sheet: Sheet = None, options: Options | None = None, call: Call | None = None
@@ -126,14 +132,23 @@ class Gate:
     def _locate(self, source: AnyPath, call: Call, *, whole_file: bool) -> tuple[AnyPath | Table, str | None]:
         """A path or a saved table, and the sheet that `source` itself names."""
         if not (named := self._files.as_name(source)):
-            return self._files.split_sheet(source)
+            path, sheet = self._files.split_sheet(source)
+            return self._unless_misplaced(path, call), sheet
         name, sheet = named
         if dataset := self.catalog.find(name, call, whole_file=whole_file or sheet is not None):
-            return dataset.path or cast(Table, dataset.made_by_model), sheet or dataset.sheet
+            if sheet and dataset.sheet and key_of(sheet) != key_of(dataset.sheet):
+                raise Error("invalid_argument", f"{name} names the sheet {dataset.sheet!r} but {sheet!r} is asked for.")
+            return dataset.path or cast(Table, dataset.made_by_model), dataset.sheet or sheet
         path, sheet = self._files.split_sheet(source)
         if "." not in name and not self._files.shows(path):
             raise self.catalog.unknown(name, call)
         return path, sheet
+
+    def _unless_misplaced(self, path: str, call: Call) -> str:
+        """A bare file name is not taken for a file in another folder, which may be an old copy, but points to it."""
+        if Path(path).name == path and not self._files.shows(path) and (found := self.catalog.holding(path, call)):
+            raise Error("not_found", f"{path} does not exist at that path. The dataset {found}.")
+        return path
 
     @contextmanager
     def _request(self, path: AnyPath, call: Call, *, keep: bool = True) -> Iterator["_Request"]:
@@ -149,9 +164,20 @@ class Gate:
                 )
             yield request
 
+    @contextmanager
+    def glance(self, path: Path, call: Call) -> Iterator["Glance"]:
+        """Look at a file without adding to the cache, as a listing must: it would push out the tables in use."""
+        with self._request(path, call, keep=False) as request:
+            yield Glance(request, lambda sheet: self._held(request.file.path, sheet))
+
     def _sheets_of(self, path: Path, call: Call) -> Sheets:
         with self._request(path, call, keep=False) as request:
             return request.outline.sheets
+
+    def stamp(self, path: Path) -> Hashable:
+        """Equal to an earlier one only if the file's tables are the same. It opens nothing, so it is cheap."""
+        # A folder's own times say nothing of its parts.
+        return object() if path.is_dir() else (stamp(path), self._option_changes)
 
     def _held(self, path: Path, sheet: str | None) -> Options:
         held = self._held_options.get(path, {})
@@ -162,6 +188,7 @@ class Gate:
             held = self._held_options.get(path, {None: {}})
             changed = held if sheet is None else {sheet: held.get(sheet, held[None])}
             self._held_options[path] = held | {name: _merged(old, options) for name, old in changed.items()}
+            self._option_changes += 1
 
 
 def _merged(held: Options, given: Options | None) -> Options:
@@ -170,6 +197,37 @@ def _merged(held: Options, given: Options | None) -> Options:
     # The reader takes `dayfirst` for `day_first`, so the two must not be held side by side.
     given = {_OPTION_NAMES.get(_letters(key), key): value for key, value in given.items()}
     return {key: value for key, value in {**held, **given}.items() if value is not None} if given else {}
+
+
+def _spelling(options: Options) -> str:
+    return json.dumps(options, sort_keys=True, default=repr)
+
+
+class Glance:
+    """One file, with the read options that hold for it. `sheet` is a real name, or None for the default one."""
+
+    def __init__(self, request: "_Request", held: Callable[[str | None], Options]) -> None:
+        self._request = request
+        self._held = held
+        self.size = request.file.size
+
+    @property
+    def type(self) -> str:
+        return self._request.outline.type
+
+    def version(self, sheet: str | None) -> Hashable:
+        """Changes whenever the table may have."""
+        return self._request.file.version, _spelling(self._held(sheet))
+
+    def cached(self, sheet: str | None) -> Table | None:
+        return self._request.at_hand(sheet, self._held(sheet))
+
+    def table(self, sheet: str | None) -> Table:
+        return self._request.tables(self._request.sheets(sheet, every_sheet=False), [self._held(sheet)])[0]
+
+    def first_columns(self) -> list[str]:
+        """Of delimited text, from its start alone."""
+        return self._request.first_columns(self._held(None))
 
 
 class _Request:
@@ -223,7 +281,7 @@ class _Request:
         return [self.outline.real_names[sheet]]
 
     def tables(self, sheets: list[str | None], options: list[Options]) -> list[Table]:
-        spellings = [json.dumps(each, sort_keys=True, default=repr) for each in options]
+        spellings = list(map(_spelling, options))
         keys = [("table", name, spelling) for name, spelling in zip(sheets, spellings, strict=True)]
         tables: dict[Hashable, Any] = {key: self._cached(key) for key in keys}
         for spelling, each in dict(zip(spellings, options, strict=True)).items():
@@ -234,6 +292,12 @@ class _Request:
         if self._keep:
             self._cache.put(self.file, outline | {key: (table, table.nbytes) for key, table in tables.items()})
         return list(tables.values())
+
+    def at_hand(self, sheet: str | None, options: Options) -> Table | None:
+        return self._cache.get(self.file, ("table", sheet, _spelling(options)))
+
+    def first_columns(self, options: Options) -> list[str]:
+        return self._source.first_columns(_spelling(options))
 
     def _parse(self, sheets: list[str | None], options: Options) -> list[Table]:
         progress = _core.Progress()
