@@ -1,14 +1,8 @@
-"""One cold, exact description of a file by one library: `metadata.py LIBRARY PATH`.
+"""One exact description of a file by each library.
 
 Each gives the row count and, for each column, nulls, distinct values, minimum, maximum and the mean of numbers.
-Peers are told the dialect of the German file. Imports are not timed. Prints JSON.
+Peers are told the dialect of the German file.
 """
-
-import importlib
-import json
-import resource
-import sys
-import time
 
 
 def ours(pmc, path):
@@ -78,14 +72,3 @@ def pandas(pd, path):
 
 
 LIBRARIES = {"ours": ours, "polars": polars, "duckdb": duckdb, "pandas": pandas}
-
-if __name__ == "__main__":
-    library, path = sys.argv[1:]
-    module = importlib.import_module("pandas_mcp_core" if library == "ours" else library)
-    if library == "polars" and path.endswith(".xlsx"):
-        importlib.import_module("fastexcel")
-    start = time.perf_counter()
-    answer = LIBRARIES[library](module, path)
-    seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(json.dumps({"seconds": seconds, "peak": peak, "answer": answer}))

@@ -48,15 +48,15 @@ def ms(seconds):
     return f"{seconds * 1000:,.{1 if seconds < 0.02 else 0}f} ms"
 
 
-def cold_metadata(paths, repeats):
-    print_header("File", "Ours", "polars", "DuckDB", "pandas", "Against the fastest", "Peak memory, ours / its")
+def cold(work, paths, repeats):
+    print_header(f"Cold {work}", "Ours", "polars", "DuckDB", "pandas", "Against the fastest", "Peak memory, ours / its")
     for path in paths:
         # DuckDB needs an extension from the network for workbooks.
         libraries = ["ours", "polars", "pandas"] + ["duckdb"] * (path.suffix != ".xlsx")
         runs = {library: [] for library in libraries}
         for _ in range(repeats):
             for library in libraries:
-                runs[library].append(json.loads(run_python(HERE / "metadata.py", library, path)))
+                runs[library].append(json.loads(run_python(HERE / "cold.py", work, library, path)))
         for library in libraries[1:]:
             if not agree(runs["ours"][0]["answer"], runs[library][0]["answer"]):
                 sys.exit(f"{library} and we disagree on {path}:\n{runs[library][0]}\n{runs['ours'][0]}")
@@ -69,6 +69,7 @@ def cold_metadata(paths, repeats):
 
 async def calls(path, repeats, output):
     """Whole calls over stdio, against the same code in a process that has pandas imported."""
+    import duckdb
     import pandas as pd
     from fastmcp import Client
     from fastmcp.client.transports import StdioTransport
@@ -83,10 +84,10 @@ async def calls(path, repeats, output):
         reply = await client.call_tool(tool, arguments)
         return time.perf_counter() - start, json.loads(reply.content[0].text)
 
-    async def compare(label, arguments, peer_code, *, cold=False):
+    async def compare(label, arguments, peer_code, *, first=False):
         ours, theirs = [], []
-        for _ in range(repeats * (1 if cold else 3)):
-            if cold:
+        for _ in range(repeats * (1 if first else 3)):
+            if first:
                 # A new modification time makes the server read the file again.
                 path.touch()
                 await asyncio.sleep(0.2)
@@ -103,16 +104,25 @@ async def calls(path, repeats, output):
 
     server = ["-m", "pandas_mcp_core.server", "--output-dir", output, "--log-file", f"{output}/server.log"]
     async with Client(StdioTransport(sys.executable, server, log_file=Path(output, "stderr"))) as client:
-        print_header(f"MCP call on {path.name}", "Ours", "Bare pandas", "Ratio")
+        print_header(f"MCP call on {path.name}", "Ours", "Bare pandas or DuckDB", "Ratio")
         empty = [(await call("run_pandas_code_tool", code="result = 1"))[0] for _ in range(repeats * 10)]
         print_row("`result = 1`, back to back", ms(statistics.median(empty)), "-", "-")
         plain = GROUP_BY.format(frame=f"pd.read_csv({str(path)!r})")
         arrow = GROUP_BY.format(frame=f"pd.read_csv({str(path)!r}, engine='pyarrow')")
         on_df = {"code": GROUP_BY.format(frame="df"), "file_path": str(path)}
-        await compare("`pd.read_csv` and a group-by, first call", {"code": plain}, plain, cold=True)
+        await compare("`pd.read_csv` and a group-by, first call", {"code": plain}, plain, first=True)
         await compare("The same, repeated", {"code": plain}, plain)
-        await compare("A group-by on `df`, first call (pandas with its pyarrow reader)", on_df, arrow, cold=True)
+        await compare("A group-by on `df`, first call (pandas with its pyarrow reader)", on_df, arrow, first=True)
         await compare("The same, repeated", on_df, arrow)
+        sql = f"SELECT region, sum(unit_price) FROM '{path}' GROUP BY 1"
+        queries = [await call("query", sql=sql) for _ in range(repeats * 5)][1:]
+        on_file = [timed(lambda: duckdb.sql(sql).fetchall()) for _ in range(repeats)]
+        if not agree(dict(queries[-1][1]["rows"]), dict(on_file[-1][1])):
+            sys.exit(f"DuckDB and we disagree on {sql}")
+        mine, peer = (statistics.median(seconds for seconds, _ in runs) for runs in (queries, on_file))
+        print_row(
+            "A group-by through `query`, repeated (DuckDB on the file)", ms(mine), ms(peer), f"{peer / mine:.1f}x"
+        )
         described = []
         for _ in range(repeats):
             path.touch()
@@ -138,7 +148,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--data", type=Path, help="a folder with the tables; missing ones are generated")
     parser.add_argument("--repeats", type=int, default=5, help="each figure is the median of this many runs")
-    parser.add_argument("--only", choices=["metadata", "calls", "cli"])
+    parser.add_argument("--only", choices=["metadata", "profiles", "calls", "cli"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.data or Path(scratch, "tables")).resolve()
@@ -148,7 +158,9 @@ def main():
         paths = [folder / name for name in arguments.names]
         sales = [path for path in paths if path.name in ("small.csv", "sales.csv")]
         if arguments.only in (None, "metadata"):
-            cold_metadata(paths, arguments.repeats)
+            cold("metadata", paths, arguments.repeats)
+        if arguments.only in (None, "profiles"):
+            cold("profiles", sales, arguments.repeats)
         if arguments.only in (None, "cli"):
             command_line(sales, arguments.repeats)
         if arguments.only in (None, "calls"):

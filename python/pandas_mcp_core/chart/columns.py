@@ -85,6 +85,12 @@ def _read_column(column: ChartColumn, at: int) -> _Column:
     name, values = column.get("name") or f"Column {at + 1}", column["examples"]
     if not values:
         raise invalid(f'Column {quote(name)} is empty. List all its values in "examples".')
+    stats = dict(column).get("stats")
+    if isinstance(stats, dict) and type(known := stats.get("unique_count")) is int and known > len(values):
+        raise invalid(
+            f"Column {quote(name)} holds {len(values)} examples of {known:,} different values, as metadata gives them. "
+            'Compute the values to draw first, and list them all in "examples".'
+        )
     if not column.get("type"):
         numeric = all(value is None or type(value) in (int, float) for value in values)
         return _Column(name, "number" if numeric else "string", values)
