@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
+from pathlib import PurePath
 from types import NoneType
 
 from pandas_mcp_core.errors import Error
@@ -17,7 +18,10 @@ from pandas_mcp_core.sandbox.watchdog import Run
 from pandas_mcp_core.workspace.files import OpenFile
 from pandas_mcp_core.workspace.gate import Gate
 
-MAX_WARNINGS = 5
+MAX_WARNINGS = 8
+_MORE_WARNINGS = "There are more warnings; read_metadata_tool shows them all."
+# A file up to this size is also read by our reader when pandas reads it, to see what lies at its end.
+LOOKED_THROUGH_BYTES = 2 << 20
 # The arguments of a cached read are kept as its key.
 MAX_ARGUMENT_CHARS = 100_000
 
@@ -54,7 +58,8 @@ class DataRequests:
         self.warnings: list[str] = []
 
     def handlers(self) -> dict[str, Handler]:
-        return {"open": self._open, "stat": self._stat, "list": self._list, "load": self._load, "read": self._read}
+        listings = {"list": self._list, "here": self._here}
+        return {"open": self._open, "stat": self._stat, "load": self._load, "read": self._read, **listings}
 
     def _file(self, request: Message, lent: ExitStack) -> OpenFile:
         """The only way in which a worker comes by a file's own bytes."""
@@ -71,6 +76,9 @@ class DataRequests:
     def _list(self, request: Message, lent: ExitStack) -> Answer:
         return {"entries": self._gate.list_folder(field(request, "path", str))}, ()
 
+    def _here(self, request: Message, lent: ExitStack) -> Answer:
+        return {"entries": self._gate.list_bare_names()}, ()
+
     def _load(self, request: Message, lent: ExitStack) -> Answer:
         columns = field(request, "columns", list, NoneType)
         if not all(isinstance(name, str) for name in columns or ()):
@@ -78,7 +86,10 @@ class DataRequests:
         source, sheet = field(request, "source", str), field(request, "sheet", str, int, NoneType)
         # No options means those that hold for the file; an empty mapping would set them aside.
         table = self._gate.table(source, sheet, field(request, "options", dict) or None, self._run.call)
-        return lend(self._sharing.table(table, columns), lent)
+        shared = self._sharing.table(table, columns)
+        for warning in (table if columns is None else table.select(columns)).warnings:
+            self._warn(f"{PurePath(source).name}: {warning}")
+        return lend(shared, lent)
 
     def _read(self, request: Message, lent: ExitStack) -> Answer:
         file = self._file(request, lent)
@@ -87,14 +98,31 @@ class DataRequests:
             raise BadMessageError
         arguments = field(request, "arguments", list, NoneType)
         read["arguments"] = arguments if len(str(arguments)) <= MAX_ARGUMENT_CHARS else None
-        if field(request, "plain", bool) and (reasons := self._sharing.plain_read_differs(file)):
+        is_plain, sheet = field(request, "plain", bool), field(request, "sheet", str, int, NoneType)
+        if field(request, "to_the_end", bool) and file.size <= LOOKED_THROUGH_BYTES:
+            self._warn_of_totals(file, sheet, unless_said=is_plain)
+        if is_plain and (reasons := self._sharing.plain_read_differs(file)):
             self._warn(f"{file.path.name}: {plain_read_warning(reasons)}")
         shared = self._sharing.frames(file, read, self._run.call, lambda parts: self._parse(file, read, parts))
         return lend(shared, lent)
 
+    def _warn_of_totals(self, file: OpenFile, sheet: str | int | None, *, unless_said: bool) -> None:
+        """Whatever its other options, pandas takes a total row for data."""
+        try:
+            table = self._gate.table(file.path, sheet, call=self._run.call)
+        except Error:
+            # pandas will say what it makes of a file that we cannot read.
+            return
+        for item in table.info.get("set_aside", ()):
+            if item["reason"] == "total" and not unless_said:
+                self._warn(
+                    f"{file.path.name}: pandas reads the totals in row {', '.join(map(str, item['rows'][:10]))} of the "
+                    "file as data, which doubles sums. df and load(path) leave them out."
+                )
+
     def _warn(self, warning: str) -> None:
-        if warning not in self.warnings and len(self.warnings) < MAX_WARNINGS:
-            self.warnings.append(warning)
+        if warning not in self.warnings and len(self.warnings) <= MAX_WARNINGS:
+            self.warnings.append(warning if len(self.warnings) < MAX_WARNINGS else _MORE_WARNINGS)
 
     def _parse(self, file: OpenFile, read: Message, parts: Sequence[int]) -> Message | None:
         """Code could poison the cache from its own worker, so the file is parsed in one that runs none."""

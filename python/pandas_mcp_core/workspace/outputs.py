@@ -22,6 +22,8 @@ class OutputFile(io.BufferedWriter):
 class Outputs:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.made: dict[Path, str] = {}
+        """The files that this process has written, oldest first, each with the name that was asked for."""
 
     @contextmanager
     def create(self, name: str, folder: Path | None = None) -> Iterator[OutputFile]:
@@ -37,6 +39,7 @@ class Outputs:
             with OutputFile(io.FileIO(draft, "x")) as file:
                 yield file
             file.path = _publish(draft, name)
+            self.made[file.path.resolve()] = name
         except OSError as error:
             raise Error(
                 "failed",

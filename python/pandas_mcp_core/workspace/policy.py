@@ -2,12 +2,13 @@
 
 Folders are marked open or closed, and the innermost mark above a path decides. Below an open folder, hidden
 names stay closed. With data folders, only they are open; without, everything is but the closed folders, and
-a file also needs a data extension. No answer depends on whether the path exists.
+a file also needs a data extension. The files that this server wrote are open too. No answer
+depends on whether the path exists.
 """
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pandas_mcp_core import _core
@@ -32,7 +33,8 @@ _WAY_OUT = "Move or copy the file to an ordinary folder, or start the server wit
 
 
 class Policy:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, made: Mapping[Path, str] = {}) -> None:
+        self._made = made
         self.data_dirs = tuple(Path(os.path.realpath(folder)) for folder in settings.data_dirs)
         self._extensions = frozenset(_core.DATA_EXTENSIONS)
         home = Path.home()
@@ -51,6 +53,8 @@ class Policy:
 
     def refusal(self, path: Path, *, is_folder: bool) -> str | None:
         """Why `path` may not be read, as the end of a sentence about it; None when it may."""
+        if path in self._made:
+            return None
         parts = _parts(path)
         if self.data_dirs and not any(parts[: len(folder.parts)] == _parts(folder) for folder in self.data_dirs):
             return f"is outside the folders that this server may read: {', '.join(map(str, self.data_dirs))}."
@@ -65,6 +69,10 @@ class Policy:
                 "Rename it, or start the server with --data-dir set to its folder."
             )
         return None
+
+    def made_as(self, name: str) -> list[Path]:
+        """The newest file that this server wrote under a bare name, if there is one."""
+        return [path for path, asked in list(self._made.items()) if name in (asked, path.name)][-1:]
 
     def has_data_extension(self, name: str) -> bool:
         _, dot, extension = name.rpartition(".")

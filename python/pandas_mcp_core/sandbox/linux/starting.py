@@ -75,7 +75,11 @@ class _Linux(ABC):
 
     def _python(self, code: str, stdin: Any, output: Any) -> subprocess.Popen[bytes]:
         """An interpreter that inherits nothing: no variable, descriptor, terminal or working folder of ours."""
-        script = f"import sys; sys.path[:] = dict.fromkeys([*{self._import_path!r}, *sys.path])\n{code}"
+        # Ours go after the standard library, and before any other copy of them that is installed.
+        script = (
+            "import sys; at = next((n for n, p in enumerate(sys.path) if p.endswith('-packages')), len(sys.path))\n"
+            f"sys.path[at:] = dict.fromkeys([*{self._import_path!r}, *sys.path[at:]])\n{code}"
+        )
         return subprocess.Popen(
             [sys.executable, "-I", "-u", "-X", "utf8", "-c", script],
             stdin=stdin,

@@ -20,7 +20,9 @@ MAX_CHAIN = 3
 MAX_LISTED_COLUMNS = 30
 MAX_TEXT_CHARS = 2000
 
-_ABOUT_GAPS = re.compile(r"value of NA|convert NA to|for dtype '?(Int64|boolean)|should be boolean ndarray|NAType|safely cast")
+_ABOUT_GAPS = re.compile(
+    r"value of NA|convert NA to|for dtype '?(Int64|boolean)|should be boolean ndarray|NAType|safely cast"
+)
 _CONFINED = (
     "Code runs confined: it has no network and starts no programs; it reads data with load(path), pd.read_* or open(); "
     "and it writes only by relative name, such as df.to_csv('out.csv'), which is then moved to the output folder."
@@ -93,6 +95,8 @@ def _hint(error: BaseException, namespace: dict[str, Any]) -> str | None:
         )
     if isinstance(error, ValueError) and "Worksheet named" in str(error) and (sheets := _sheets_in_use(error)):
         return f"The sheets are {', '.join(map(repr, sheets[:MAX_LISTED_COLUMNS]))}."
+    if isinstance(error, OSError) and re.search(r"\.(xls[xmb]?|ods)#", str(error)):
+        return "Only df and load take book.xlsx#Sheet. Give pandas the path alone, and sheet_name."
     if isinstance(error, NameError) and error.name:
         if error.name == "df":
             return "Each call starts afresh: pass file_path to get df, or use df = load(path)."
@@ -135,7 +139,7 @@ def _columns_in_use(error: BaseException) -> list[str]:
 
 def _sheets_in_use(error: BaseException) -> list[str]:
     """The sheets of the workbook that pandas was reading."""
-    owners = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
+    owners = (value for frame, _ in traceback.walk_tb(error.__traceback__) for value in frame.f_locals.values())
     return next((list(map(str, owner.sheet_names)) for owner in owners if isinstance(owner, pd.ExcelFile)), [])
 
 

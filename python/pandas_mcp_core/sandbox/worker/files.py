@@ -68,6 +68,9 @@ class FileRoute:
         self._granted = tuple(path + os.sep for path in (*grants["readable"], os.devnull, "/proc", "/sys"))
         self._link = link
 
+    def disconnect(self) -> None:
+        self._link = None
+
     def for_gate(self, path: object, dir_fd: int | None = None) -> str | None:
         """The path to ask the gate for, or None for one that the worker reaches by itself."""
         if self._link is None or dir_fd is not None or not isinstance(path, str | bytes | os.PathLike):

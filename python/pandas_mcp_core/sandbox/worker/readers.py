@@ -98,10 +98,16 @@ class ReaderRoute:
         path = self._files.for_gate(source)
         if self._link is None or path is None:
             return self._real[name](source, *arguments, **options)
-        plain = name == "read_csv" and not arguments and options.keys() <= PLAIN_OPTIONS
+        changed = {key for key, value in options.items() if not _is_default(key, value)}
+        sheet = (arguments[0] if arguments else options.get("sheet_name", 0)) if name == "read_excel" else None
+        manner = {
+            "plain": name == "read_csv" and not arguments and changed <= PLAIN_OPTIONS,
+            "to_the_end": not changed & {"nrows", "skipfooter"},
+            "sheet": sheet if type(sheet) in (str, int) else None,
+        }
         try:
             answer, descriptors = self._link.ask(
-                "read", reader=name, path=path, arguments=self._describe(arguments, options), plain=plain
+                "read", reader=name, path=path, arguments=self._describe(arguments, options), **manner
             )
         except Error as refusal:
             raise as_os_error(refusal) from None
@@ -141,6 +147,12 @@ class ReaderRoute:
             return {}
         warned = [[one.category.__name__, str(one.message), one.filename, one.lineno] for one in caught]
         return {"layout": layout, "warnings": warned}
+
+
+def _is_default(option: str, value: object) -> bool:
+    """Models often spell out what `read_csv` would do anyway."""
+    defaults = {"sep": (",",), "delimiter": (",",), "header": (0, "infer"), "encoding": ("utf-8", "utf8", "UTF-8")}
+    return type(value) in (str, int) and value in defaults.get(option, ())
 
 
 def _load_own_file(
