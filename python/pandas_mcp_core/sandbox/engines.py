@@ -27,6 +27,7 @@ from pandas_mcp_core.table import Table
 
 if TYPE_CHECKING:
     from pandas_mcp_core.workspace import Workspace
+    from pandas_mcp_core.workspace.call import Call
 
 MAX_IDLE = 2
 # An engine that holds more than this share of the memory limit after a statement is replaced, so that what one
@@ -45,6 +46,8 @@ class Query:
     """None for every row."""
     tables: Mapping[str, Table] = field(default_factory=dict)
     """Tables that have already come through the gate, by the names that the SQL gives them."""
+    clock: str | None = None
+    """The column whose time zone holds. By default it is the zone that the columns in use share, or else UTC."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,9 @@ class Engines:
         self._sharing = sharing
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
+
+    def warm_up(self, run: Run) -> None:
+        self._put_back(self._take(run), reusable=True)
 
     def run(self, query: Query, run: Run) -> Result:
         engine = self._take(run)
@@ -104,8 +110,8 @@ class Engines:
         def names(request: Message, lent: ExitStack) -> Answer:
             return {"names": self._workspace.catalog.names(run.call)}, ()
 
-        job = {"sql": query.sql, "offset": query.offset, "limit": query.limit, "memory_limit": self._memory_limit}
-        return converse(engine, {"job": "sql", **job}, [result], {"table": table, "names": names})
+        job = {"sql": query.sql, "offset": query.offset, "limit": query.limit, "clock": query.clock}
+        return converse(engine, job, [result], {"table": table, "names": names})
 
     def _named(self, name: str, run: Run) -> Table:
         table = self._workspace.gate.table(name, call=run.call)
@@ -118,13 +124,23 @@ class Engines:
             with self._lock:
                 engine = self._idle.pop() if self._idle else None
             if engine is None:
-                try:
-                    return self._pool.take(run.call)
-                finally:
-                    self._pool.fill()
+                return self._start(run.call)
             if engine.is_alive():
                 return engine
             self._pool.release(engine)
+
+    def _start(self, call: Call) -> Worker:
+        """Loading DuckDB is not the statement's doing, so it happens before the clock starts."""
+        engine = self._pool.take(call)
+        forget = call.on_cancel(engine.kill)
+        try:
+            converse(engine, {"job": "sql", "memory_limit": self._memory_limit}, (), {})
+        except (ChannelClosedError, BadMessageError):
+            raise self._pool.give_up(engine, call) from None
+        finally:
+            forget()
+        self._pool.fill()
+        return engine
 
     def _put_back(self, engine: Worker, reusable: bool) -> None:
         if reusable and engine.memory() <= max(self._memory_limit * RETIRING_SHARE, FRESH_BYTES):

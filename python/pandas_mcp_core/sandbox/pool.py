@@ -80,12 +80,15 @@ class Pool:
             forget()
         if greeting.get("ready") and not call.cancelled:
             return worker
+        failure = self.give_up(worker, call)
+        raise cannot_confine(greeting["unconfined"]) if "unconfined" in greeting else failure
+
+    def give_up(self, worker: Worker, call: Call) -> Error:
+        """Clear away a worker that never got ready, and say why it did not."""
         said = worker.printed.text(_SHOWN_ERROR_CHARS)[0].strip().rpartition("\n")[2]
         self._clear(worker)
         call.raise_if_cancelled()
-        if "unconfined" in greeting:
-            raise cannot_confine(greeting["unconfined"])
-        raise Error("failed", f"The process that runs code could not start: {said or 'it was killed'}")
+        return Error("failed", f"The process that runs code could not start: {said or 'it was killed'}")
 
     def release(self, worker: Worker) -> None:
         """Kill it now; the rest happens in the background."""

@@ -19,10 +19,10 @@ from pandas_mcp_core.sandbox.processes import SharedFile, Worker, open_system
 from pandas_mcp_core.sandbox.requests import Answer, DataRequests, converse
 from pandas_mcp_core.sandbox.sharing import Sharing
 from pandas_mcp_core.sandbox.watchdog import CODE, QUERY, Run, Watchdog, Work
+from pandas_mcp_core.workspace.call import Call
 
 if TYPE_CHECKING:
     from pandas_mcp_core.workspace import Workspace
-    from pandas_mcp_core.workspace.call import Call
 
 # Even on a small machine, a few slow calls should not hold up a quick one.
 MAX_RUNNING = max(4, os.cpu_count() or 1)
@@ -91,6 +91,11 @@ class _Supervisor:
     def warm_up(self) -> None:
         self._pool.fill()
         self._system.prepare()
+        threading.Thread(target=self._warm_up_engine, name="sandbox-engine", daemon=True).start()
+
+    def _warm_up_engine(self) -> None:
+        with suppress(Error), self._running(QUERY, Call()) as run:
+            self._engines.warm_up(run)
 
     def close(self) -> None:
         self._watchdog.close()

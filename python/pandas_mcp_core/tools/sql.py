@@ -67,6 +67,7 @@ def run(
     offset: int = 0,
     limit: int | None = None,
     tables: Mapping[str, Table] | None = None,
+    clock: str | None = None,
 ) -> Result:
     from pandas_mcp_core.sandbox.engines import Query
 
@@ -77,7 +78,7 @@ def run(
         )
     if "\0" in sql or sql.encode(errors="replace").decode() != sql:
         raise Error("invalid_argument", "The SQL holds a NUL or half a surrogate pair. Write a NUL as chr(0).")
-    return workspace.sandbox.query(Query(sql, offset, limit, tables or {}), call)
+    return workspace.sandbox.query(Query(sql, offset, limit, tables or {}, clock), call)
 
 
 def warnings_of(result: Result) -> list[str]:

@@ -3,6 +3,7 @@
 The SQL made here calls the table `source` and its columns by position, so a user's name is never more than a label.
 """
 
+import functools
 import time
 from typing import Annotated, Literal, NamedTuple
 
@@ -80,18 +81,18 @@ def time_series(
     date_column = table.find_column(date_column)
     _require(table, date_column, ("datetime",) if bucket == "hour" else _DATES, f"A series by {bucket}")
     measure = _measure(table, metric, column)
+    on_table = functools.partial(run, workspace, call, tables={"source": table}, clock=date_column)
     moment = _place(table, date_column)
-    # Hours keep their zone, so that the hour which repeats when clocks go back stays two.
-    period = f"date_trunc('{bucket}', {moment})" if bucket == "hour" else f"date_trunc('{bucket}', {moment}::DATE)"
-    span = f"SELECT count(*) - count({moment}), min({moment}), max({moment}), "
+    span = f"SELECT any_value(typeof({moment})), count(*) - count({moment}), min({moment}), max({moment}), "
     span += f"date_diff('{bucket}', min({moment}), max({moment})) FROM source"
-    ((undated, first, last, periods),) = run(workspace, call, span, tables={"source": table}).rows.rows(1)
+    ((sql_type, undated, first, last, periods),) = on_table(span).rows.rows(1)
     if (periods or 0) > MAX_PERIODS:
         raise Error(
             "invalid_argument",
             f"{quoted(date_column)} runs from {first} to {last}, which is over {MAX_PERIODS:,} {bucket}s. Choose a "
             "longer bucket, or filter the dates with query and save_as.",
         )
+    period = _period(moment, sql_type or "", bucket)
     sql = f"""
         WITH filled AS (
             SELECT {period} AS period, {measure.sql} AS value FROM source WHERE {moment} IS NOT NULL GROUP BY 1
@@ -102,11 +103,26 @@ def time_series(
             CASE WHEN filled.period IS NULL THEN {measure.when_empty} ELSE value END AS value
         FROM periods FULL JOIN filled ON periods.period = filled.period ORDER BY 1
     """
-    result = run(workspace, call, sql, offset=offset, limit=workspace.settings.max_rows, tables={"source": table})
+    result = on_table(sql, offset=offset, limit=workspace.settings.max_rows)
     warnings = _warnings(table, date_column, column)
     if undated:
         warnings.insert(0, f"Left out, as {quoted(date_column)} is missing: {undated:,} of {table.row_count:,} rows.")
     return Reply(Page(workspace, result, began, offset, warnings=warnings, rest="Or use a longer bucket.").fitted())
+
+
+def _period(moment: str, sql_type: str, bucket: Bucket) -> str:
+    """The start of the period that a moment lies in."""
+    is_zoned = "TZ" in sql_type or "ZONE" in sql_type
+    if sql_type.endswith("_NS"):
+        # DuckDB would round to microseconds, which moves a day's last instant into the next.
+        nanos = f"epoch_ns({moment})"
+        moment = f"make_timestamp{'tz' if is_zoned else ''}({nanos} // 1000 - ({nanos} % 1000 < 0)::INTEGER)"
+    if bucket != "hour":
+        return f"date_trunc('{bucket}', {moment}::DATE)"
+    if is_zoned:
+        # date_trunc would merge the two hours that share a name when clocks go back.
+        return f"{moment} - to_microseconds(minute({moment}) * 60000000 + microsecond({moment}))"
+    return f"date_trunc('hour', {moment})"
 
 
 def _place(table: Table, column: str) -> str:
@@ -161,4 +177,9 @@ def _measure(table: Table, metric: Metric, column: str | None) -> _Measure:
     elif kind == "decimal" and metric == "median":
         # The median of decimals is cut to their scale.
         value += "::DOUBLE"
-    return _Measure(label, f"{metric}({value})", "0" if metric == "sum" else "NULL")
+    sql = f"{metric}({value})"
+    if kind == "float64" and metric != "median":
+        # A compensated sum, as pandas takes, gathers no noise from the order of the rows. It cannot add infinities.
+        careful = f"{'fsum' if metric == 'sum' else 'favg'}({value})"
+        sql = f"CASE WHEN isfinite({careful}) THEN {careful} ELSE {sql} END"
+    return _Measure(label, sql, "0" if metric == "sum" else "NULL")

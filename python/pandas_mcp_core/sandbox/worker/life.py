@@ -52,19 +52,19 @@ class Libraries:
 
         route = readers.ReaderRoute(self.files)
         route.install()
-        return {"run": functools.partial(execute.run, route), "parse": route.parse_for_cache, "sql": _serve_sql}
+        return {"run": functools.partial(execute.run, route), "parse": route.parse_for_cache, "sql": self._serve_sql}
+
+    def _serve_sql(self, link: Link, job: Message, descriptors: list[int]) -> Message:
+        """The server gives such a worker tables, never files. No other worker pays for importing DuckDB."""
+        self.files.disconnect()
+        from pandas_mcp_core.sandbox.worker.sql.session import serve
+
+        serve(link, job["memory_limit"])
 
     def rehearse(self) -> None:
         from pandas_mcp_core.sandbox.worker.rehearsal import rehearse
 
         rehearse()
-
-
-def _serve_sql(link: Link, job: Message, descriptors: list[int]) -> Message:
-    """DuckDB is imported only by the few workers that need it."""
-    from pandas_mcp_core.sandbox.worker.sql.session import serve
-
-    serve(link, job, descriptors)
 
 
 def live(descriptor: int, libraries: Libraries) -> NoReturn:

@@ -146,8 +146,8 @@ def _note_columns(node: Node, statement: Statement) -> None:
 def _table_name(node: Node, in_scope: frozenset[str]) -> str | None:
     if node.get("type") not in ("BASE_TABLE", "SHOW_REF") or "table_name" not in node:
         return None
-    name: str
-    *outer, name = node["qualified_name"]["path"]
+    path: list[str] = node["qualified_name"]["path"]
+    *outer, name = path
     schema = folded(".".join(outer))
     if schema in ("", "recurring") and folded(name) in in_scope:
         return None

@@ -1,6 +1,6 @@
 """DuckDB, able to see only the tables that it is handed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import duckdb
@@ -32,24 +32,26 @@ class Engine:
         ).fetchall()
 
     @contextmanager
-    def connection(self, tables: Mapping[str, pa.Table]) -> Iterator[duckdb.DuckDBPyConnection]:
+    def connection(
+        self, tables: Mapping[str, pa.Table], zone: str | None = None
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
         """One for each statement, so that none finds what another left behind."""
         with self._database.cursor() as connection:
             for name, table in tables.items():
                 connection.register(name, table)
-            if zone := _common_zone(tables.values()):
+            if zone:
                 with suppress(duckdb.NotImplementedException):
-                    connection.execute("SET TimeZone = ?", [zone]).fetchall()
+                    connection.execute("SET TimeZone = ?", [f"GMT{zone}" if zone[0] in "+-" else zone]).fetchall()
             yield connection
 
 
-def _common_zone(tables: Iterable[pa.Table]) -> str | None:
-    """DuckDB keeps one zone for all columns. If the data agree on one, their days begin at its midnight."""
-    zones = {kind.tz for table in tables for kind in table.schema.types if pa.types.is_timestamp(kind) and kind.tz}
-    if len(zones) != 1:
-        return None
-    zone: str = zones.pop()
-    if zone[0] in "+-" and zone.endswith(":00"):
-        # These names count hours westward.
-        return f"Etc/GMT{-int(zone[:-3]):+}"
-    return zone
+def readable(table: pa.Table) -> pa.Table:
+    """DuckDB refuses a whole table for one decimal of over 38 digits. One that needs them becomes exact text."""
+    for place, field in enumerate(table.schema):
+        if pa.types.is_decimal256(field.type):
+            try:
+                column = table.column(place).cast(pa.decimal128(38, min(field.type.scale, 38)))
+            except pa.ArrowInvalid:
+                column = table.column(place).cast(pa.large_string())
+            table = table.set_column(place, field.name, column)
+    return table

@@ -61,8 +61,12 @@ def run(connection: duckdb.DuckDBPyConnection, sql: str, offset: int, limit: int
         rows = pa.Table.from_batches(kept, reader.schema)
     if not ended:
         seen = max(seen, relation.aggregate("count(*)").fetchall()[0][0])
-    for place in (place for place, kind in enumerate(kinds) if kind.id in _WIDE_INTEGERS):
-        rows = rows.set_column(place, rows.column_names[place], _narrowest(rows.column(place)))
+    for place, (field, kind) in enumerate(zip(rows.schema, kinds, strict=True)):
+        if kind.id in _WIDE_INTEGERS:
+            rows = rows.set_column(place, field.name, _narrowest(rows.column(place)))
+        elif (zone := getattr(field.type, "tz", None) or "").startswith(("GMT+", "GMT-")):
+            # DuckDB's name for a fixed offset, which Arrow writes bare.
+            rows = rows.set_column(place, field.name, rows.column(place).cast(pa.timestamp(field.type.unit, zone[3:])))
     return Stretch(offset, rows, seen)
 
 

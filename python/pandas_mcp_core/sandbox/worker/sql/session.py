@@ -22,16 +22,16 @@ STATEMENTS_KEPT = 32
 STRETCHES_KEPT = 4
 
 
-def serve(link: Link, job: Message, descriptors: list[int]) -> NoReturn:
+def serve(link: Link, memory_limit: int) -> NoReturn:
     sys.setrecursionlimit(RECURSION_LIMIT)
-    session = _Session(link, job["memory_limit"])
+    session = _Session(link, memory_limit)
+    outcome: Message = {}
     while True:
-        (result,) = descriptors
+        job, (result,) = link.ask("finish", **outcome)
         try:
             outcome = session.run(job, result)
         finally:
             os.close(result)
-        job, descriptors = link.ask("finish", **outcome)
 
 
 class _Session:
@@ -52,7 +52,7 @@ class _Session:
         try:
             statement = self._admit(job["sql"])
             tables = self._tables(statement)
-            stretch = self._stretch(statement, tables, job["offset"], job["limit"])
+            stretch = self._stretch(statement, tables, job)
             mapped.write_arrow(stretch.page(job["offset"], job["limit"]), result)
         except Error as error:
             return {"failure": {"kind": error.kind, "message": error.message}}
@@ -60,17 +60,15 @@ class _Session:
             return {"failure": mistakes.describe(error, tables)}
         return {"total": stretch.total, "columns": None if statement.uses_every_column else sorted(statement.columns)}
 
-    def _stretch(
-        self, statement: Statement, tables: dict[str, pa.Table], offset: int, limit: int | None
-    ) -> results.Stretch:
+    def _stretch(self, statement: Statement, tables: dict[str, pa.Table], job: Message) -> results.Stretch:
         """A first page is always worked out. Later ones continue it, as another run may give rows in another order."""
         if statement.lists_tables:
             names = pa.table({"name": pa.array(self._link.ask("names")[0]["names"], pa.string())})
             return results.Stretch(0, names, len(names))
-        key = (statement.sql, *self._mapped)
+        key, offset, limit = (statement.sql, *self._mapped), job["offset"], job["limit"]
         stretch = self._stretches.pop(key, None)
         if not (stretch and offset and limit is not None and stretch.holds(offset, limit)):
-            with self._engine.connection(tables) as connection:
+            with self._engine.connection(tables, _zone(statement, tables, job["clock"])) as connection:
                 stretch = results.run(connection, statement.sql, offset, limit)
         if limit is not None and stretch.total > 1:
             self._stretches = dict([*self._stretches.items(), (key, stretch)][-STRETCHES_KEPT:])
@@ -85,7 +83,7 @@ class _Session:
             token = answer["token"]
             table = self._mapped.get(token, before.get(token))
             if table is None:
-                table = mapped.arrow_table(descriptors, answer["names"])
+                table = engine.readable(mapped.arrow_table(descriptors, answer["names"]))
             else:
                 for descriptor in descriptors:
                     os.close(descriptor)
@@ -98,3 +96,15 @@ class _Session:
                     "Write one of them another way, such as by its full path.",
                 )
         return {name: self._mapped[token] for name, token in spellings.values()}
+
+
+def _zone(statement: Statement, tables: dict[str, pa.Table], clock: str | None) -> str | None:
+    """DuckDB has one time zone for all columns. If those in use agree on one, their days begin at its midnight."""
+    zones = {
+        field.type.tz
+        for table in tables.values()
+        for field in table.schema
+        if getattr(field.type, "tz", None)
+        if (field.name == clock if clock else statement.uses_every_column or folded(field.name) in statement.columns)
+    }
+    return zones.pop() if len(zones) == 1 else None
