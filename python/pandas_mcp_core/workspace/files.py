@@ -73,7 +73,9 @@ class Files:
         self._policy = policy
 
     def open(self, path: AnyPath) -> OpenFile:
-        resolved = self._resolve(path)
+        return self._open(path, self._resolve(path))
+
+    def _open(self, path: AnyPath, resolved: Path) -> OpenFile:
         with self._explained(path, resolved):
             mode = resolved.lstat().st_mode
             if stat.S_ISDIR(mode):
@@ -95,7 +97,7 @@ class Files:
         resolved = self._resolve(path)
         with self._explained(path, resolved):
             folder = self._parquet_folder(resolved) if resolved.is_dir() else None
-        return folder or self.open(path)
+        return folder or self._open(path, resolved)
 
     def _parquet_folder(self, folder: Path) -> ParquetFolder | None:
         """None for a folder that holds other data too: reading only its Parquet files would hide those."""
