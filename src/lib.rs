@@ -14,3 +14,4 @@ mod python;
 pub mod read;
 pub mod table;
 mod wording;
+pub mod write;

@@ -1,6 +1,7 @@
 """Fixtures for every test: a home folder that is not the user's, workspaces, and MCP clients."""
 
 import os
+import shutil
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -87,3 +88,34 @@ def parses(monkeypatch):
 
     monkeypatch.setattr(gate, "read_tables", spy := Parses(gate.read_tables))
     return spy
+
+
+# Not for the whole session: while it lives, Playwright's event loop keeps async tests from running.
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Open an HTML file. The test fails if the page asks for anything, logs anything or opens a dialog."""
+    contexts, noise = [], []
+
+    def open_file(path, width=900, **options):
+        address = Path(path).as_uri()
+        contexts.append(browser.new_context(offline=True, viewport={"width": width, "height": 900}, **options))
+        page = contexts[-1].new_page()
+        page.on("request", lambda request: request.url == address or noise.append(request.url))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happened: noise.append(str(happened)))
+        page.goto(address)
+        return page
+
+    yield open_file
+    for context in contexts:
+        context.close()
+    assert noise == []

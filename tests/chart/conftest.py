@@ -2,11 +2,9 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from pandas_mcp_core.tools.chartjs import generate_chartjs_tool
 from pandas_mcp_core.workspace.call import Call
@@ -27,14 +25,6 @@ def generate(workspace):
         return reply
 
     return run
-
-
-# Not for the whole session: while it lives, Playwright's event loop keeps async tests from running.
-@pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)
 
 
 class ChartPage:
@@ -62,22 +52,11 @@ class ChartPage:
 
 
 @pytest.fixture
-def show(browser):
-    """Open a reply's page. The test fails if the page asks for anything, logs anything or opens a dialog."""
-    contexts, noise = [], []
+def show(open_page):
+    """Open a reply's page."""
 
-    def open_page(reply, width=900, **options):
+    def show_chart(reply, width=900, **options):
         assert reply["status"] == "SUCCESS", reply
-        address = Path(reply["html_path"]).as_uri()
-        contexts.append(browser.new_context(offline=True, viewport={"width": width, "height": 900}, **options))
-        page = contexts[-1].new_page()
-        page.on("request", lambda request: request.url == address or noise.append(request.url))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happened: noise.append(str(happened)))
-        page.goto(address)
-        return ChartPage(page)
+        return ChartPage(open_page(reply["html_path"], width, **options))
 
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert noise == []
+    return show_chart

@@ -153,6 +153,7 @@ class Settings:
     )
     max_reply_chars: int = _setting(_whole(MIN_REPLY_CHARS), "The longest reply, in characters.", 40_000)
     max_rows: int = _setting(_whole(1), "The most rows in a reply of query, aggregate or time_series.", 500)
+    max_export_rows: int | None = _setting(_whole(1), "The most rows that export_result writes.", None, "no limit")
     cache_size: int = _setting(
         SIZE,
         "Memory for tables kept between calls. The latest read is kept whatever its size.",

@@ -1,0 +1,1 @@
+"""A table as an HTML report, and its first rows as markdown."""
