@@ -41,12 +41,12 @@ async def test_piped_output_is_the_tools_reply_in_utf8(mcp, folder):
     assert printed == (await mcp.call("read_metadata_tool", file_path=folder / "sales.csv")).data
 
 
-@pytest.mark.parametrize("verb", [["metadata"], ["interpret", "--columns", "region"]])
+@pytest.mark.parametrize("verb", [["metadata"], ["profile"], ["interpret", "--columns", "region"]])
 def test_reading_imports_nothing_heavy(verb):
     done = run(*verb, "sales.csv", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert (done.returncode, "pandas_mcp_core" in imported) == (0, True)
-    assert not imported & {"fastmcp", "mcp", "pydantic", "rich", "pandas", "pyarrow", "numpy", "asyncio"}
+    assert not imported & {"fastmcp", "mcp", "pydantic", "rich", "pandas", "pyarrow", "numpy", "asyncio", "duckdb"}
 
 
 def test_interpret_takes_lists_quotes_and_read_options():
@@ -132,9 +132,9 @@ def test_root_script():
     assert run("metadata", "gone.csv", command=command).returncode == 1
 
 
-def test_menu_walks_through_every_tool(folder):
+def test_menu_describes_counts_runs_and_charts(folder):
     answers = [
-        *("9", "1", "gone.csv"),
+        *("99", "1", "gone.csv"),
         *("1", "'sales.csv'"),
         *("2", "", "1"),
         *("3", "", "total = df['units, net'].sum()", "total * 1000", ""),
@@ -144,7 +144,7 @@ def test_menu_walks_through_every_tool(folder):
     done = run(input="\n".join(answers) + "\n")
     assert done.returncode == 0
     assert "gone.csv does not exist" in done.stderr
-    for words in ("Type 1, 2, 3, 4 or q", "3 rows · 3 columns", "66.7%", "12000"):
+    for words in ("Type a number from 1 to", "3 rows · 3 columns", "66.7%", "12000"):
         assert words in done.stdout
     bar, pie = sorted((folder / "out").iterdir())
     assert (bar.name[:3], "Rows by region" in pie.read_text()) == ("bar", True)

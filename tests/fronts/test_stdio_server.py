@@ -109,7 +109,7 @@ def test_old_client_config_in_a_read_only_folder_with_a_bare_environment(tmp_pat
         assert client.greeting["protocolVersion"] == "2024-11-05"
         result = client.call("interpret_column_data", file_path=str(path), column_names=["region"], sheet_name=0)
         assert '["Nörth",2]' in result["content"][0]["text"]
-        assert "structuredContent" not in result
+        assert result["structuredContent"] == json.loads(result["content"][0]["text"])
         assert client.call("read_metadata_tool", file_path="gone.csv")["isError"] is True
         rest, errors = client.process.communicate(timeout=30)
     assert (rest, client.process.returncode) == ("", 0)

@@ -1,8 +1,10 @@
 """Tool calls for someone at a terminal: Ctrl-C cancels them, and slow ones show a progress bar."""
 
+import csv
 import json
 import sys
 import threading
+from collections.abc import Iterable
 from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,13 @@ from pandas_mcp_core.workspace.call import Call
 # A call that ends sooner than this gets no progress bar.
 QUIET_SECONDS = 0.2
 POLL_SECONDS = 0.1
+# The verbs whose options are written out, and the tool behind each. `verbs` derives the rest.
+WRITTEN_VERBS = {
+    "metadata": "read_metadata_tool",
+    "interpret": "interpret_column_data",
+    "execute": "run_pandas_code_tool",
+    "chart": "generate_chartjs_tool",
+}
 
 
 class Desk:
@@ -31,7 +40,7 @@ class Desk:
         sample_rows: int | None = None,
         offset: int | None = None,
     ) -> Reply:
-        return self._run(
+        return self.run(
             read_metadata_tool,
             file_path=file,
             sheet_name=sheet,
@@ -43,7 +52,7 @@ class Desk:
     def interpret(
         self, file: str, columns: list[str], sheet: str | None, limit: int | None, offset: int | None = None
     ) -> Reply:
-        return self._run(
+        return self.run(
             interpret_column_data, file_path=file, column_names=columns, sheet_name=sheet, limit=limit, offset=offset
         )
 
@@ -51,7 +60,7 @@ class Desk:
         """A terminal shows no images, so figures are saved in the output folder and listed with the files."""
         from pandas_mcp_core.tools.code import run_pandas_code_tool
 
-        reply = self._run(run_pandas_code_tool, code=code, file_path=file)
+        reply = self.run(run_pandas_code_tool, code=code, file_path=file)
         files = list(reply.data.get("files", []))
         for png in reply.images:
             with self._workspace.outputs.create("figure.png") as saved:
@@ -62,9 +71,9 @@ class Desk:
     def chart(self, data: Any, chart_type: str, title: str | None, params: str | None = None) -> Reply:
         from pandas_mcp_core.tools.chartjs import generate_chartjs_tool
 
-        return self._run(generate_chartjs_tool, data=data, chart_types=[chart_type], title=title, request_params=params)
+        return self.run(generate_chartjs_tool, data=data, chart_types=[chart_type], title=title, request_params=params)
 
-    def _run(self, tool: Tool, **arguments: Any) -> Reply:
+    def run(self, tool: Tool, /, **arguments: Any) -> Reply:
         """Python handles Ctrl-C only in the main thread and only outside Rust, so the tool runs in another."""
         call = Call()
         replies: list[Reply] = []
@@ -106,6 +115,12 @@ def _show_progress(call: Call, done: threading.Event) -> None:
                 return
 
 
+def column_names(texts: Iterable[str]) -> list[str]:
+    """Each text is a line of CSV, so a name with a comma goes in quotes."""
+    rows = csv.reader((" ".join(text.splitlines()) for text in texts), skipinitialspace=True)
+    return [name for row in rows for name in row if name]
+
+
 def _read(name: str) -> bytes:
     try:
         return sys.stdin.buffer.read() if name == "-" else Path(name).expanduser().read_bytes()
@@ -117,7 +132,7 @@ def read_script(name: str) -> str:
     try:
         return decode_source(_read(name))
     except (SyntaxError, UnicodeError):
-        raise Error("invalid_argument", f"{name} is not a Python script in UTF-8. Save it as UTF-8.") from None
+        raise Error("invalid_argument", f"{name} is not text in UTF-8. Save it as UTF-8.") from None
 
 
 def read_chart_data(name: str) -> Any:

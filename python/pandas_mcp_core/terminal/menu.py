@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from rich.columns import Columns
 from rich.console import Console
@@ -11,7 +12,8 @@ from rich.text import Text
 
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.terminal.cells import printable, prose
-from pandas_mcp_core.terminal.desk import Desk, read_chart_data, read_script
+from pandas_mcp_core.terminal.desk import WRITTEN_VERBS, Desk, read_chart_data, read_script
+from pandas_mcp_core.terminal.verbs import VERBS, Verb, names_columns
 from pandas_mcp_core.tools.definition import ERROR_TYPES, status_failure
 from pandas_mcp_core.tools.reply import Json, Reply
 
@@ -31,11 +33,13 @@ class Menu:
         self._console = Console(highlight=False)
         self._file = ""
         self._actions: dict[str, tuple[str, str, Callable[[], Reply]]] = {
-            "1": ("metadata", "Describe a file", lambda: self._desk.metadata(self._ask_file())),
-            "2": ("interpret", "Count the values of columns", self._interpret),
-            "3": ("execute", "Run pandas code", self._execute),
-            "4": ("chart", "Draw a chart", self._chart),
+            "1": (WRITTEN_VERBS["metadata"], "Describe a file", lambda: self._desk.metadata(self._ask_file())),
+            "2": (WRITTEN_VERBS["interpret"], "Count the values of columns", self._interpret),
+            "3": (WRITTEN_VERBS["execute"], "Run pandas code", self._execute),
+            "4": (WRITTEN_VERBS["chart"], "Draw a chart", self._chart),
         }
+        for number, verb in enumerate(VERBS, len(self._actions) + 1):
+            self._actions[str(number)] = (verb.tool.name, verb.tool.title, partial(self._derived, verb))
 
     def run(self) -> None:
         """Until the person quits or input ends. Ctrl-C in the middle of an action returns to the menu."""
@@ -43,7 +47,7 @@ class Menu:
             import readline  # noqa: F401 - gives `input` line editing and history
         with suppress(EOFError):
             while (choice := self._choose_action()) not in _QUIT:
-                verb, _, action = self._actions[choice]
+                tool, _, action = self._actions[choice]
                 try:
                     reply = action()
                 except _FailedStepError as step:
@@ -54,21 +58,21 @@ class Menu:
                     self._console.print("\nCancelled.")
                     continue
                 self._console.print()
-                self._show(verb, reply)
+                self._show(tool, reply)
 
     def _choose_action(self) -> str:
         self._console.print("\n[bold]What would you like to do?[/]")
         for key, (_, label, _) in self._actions.items():
-            self._console.print(f"  [cyan]{key}[/]  {label}")
-        self._console.print("  [cyan]q[/]  Quit")
+            self._console.print(f"  [cyan]{key:>2}[/]  {label}")
+        self._console.print("  [cyan] q[/]  Quit")
         while (choice := self._ask("Choice").lower()) not in (*self._actions, *_QUIT):
-            self._console.print(f"Type {', '.join(self._actions)} or q.")
+            self._console.print(f"Type a number from 1 to {len(self._actions)}, or q.")
         return choice
 
     def _ask(self, question: str, default: str = "") -> str:
         return input(f"{question} [{printable(default)}]: " if default else f"{question}: ").strip() or default
 
-    def _ask_file(self, question: str = "File") -> str:
+    def _ask_file(self, question: str = "File or dataset") -> str:
         self._file = _dropped_path(self._ask(question, self._file))
         return self._file
 
@@ -82,6 +86,11 @@ class Menu:
         return [part if part in names else numbered.get(part, part) for part in parts]
 
     def _pick_columns(self, file: str, question: str) -> tuple[str | None, list[str]]:
+        sheet, names = self._pick_sheet(file)
+        return sheet, self._pick(question, names)
+
+    def _pick_sheet(self, file: str) -> tuple[str | None, list[str]]:
+        """The sheet, if there is a choice, and its columns."""
         sheet = None
         described = _succeeded(self._desk.metadata(file))
         if len(described["data"].get("sheets", ())) > 1 or "total_sheets" in described:
@@ -89,7 +98,34 @@ class Menu:
             described = _succeeded(self._desk.metadata(file, sheet))
         table = next(iter(described["data"].get("sheets", ())), described["data"])
         names = [column["name"] for column in table.get("columns", ())] + described.get("other_column_names", [])
-        return sheet, self._pick(question, names)
+        return sheet, names
+
+    def _derived(self, verb: Verb) -> Reply:
+        """Asks for each of the tool's arguments in turn. A blank answer leaves one out."""
+        arguments: Json = {}
+        columns: list[str] = []
+        # The source comes first, since its columns are what later questions offer.
+        for name, field in sorted(verb.fields.items(), key=lambda item: item[0] != "source"):
+            if name == "offset" or (name == "sql" and "source" in arguments):
+                continue
+            many = field.get("type") == "array"
+            hints = ["several, with commas"] * many + ["optional"] * (name not in verb.required and "enum" not in field)
+            question = name.replace("_", " ").capitalize().replace("Sql", "SQL") + f" ({'; '.join(hints)})" * bool(
+                hints
+            )
+            if name == "source":
+                if (file := self._ask_file("File or dataset" + " (- to give SQL)" * ("sql" in verb.fields))) == "-":
+                    self._file = ""
+                elif file or name in verb.required:
+                    sheet, columns = self._pick_sheet(file)
+                    arguments[name] = f"{file}#{sheet}" if sheet else file
+            elif many or names_columns(name) or "enum" in field:
+                choices = field.get("enum") or (columns if names_columns(name) else [])
+                picked = self._pick(question, choices, field.get("default", ""))
+                arguments[name] = picked if many else ", ".join(picked) or None
+            else:
+                arguments[name] = self._ask(question) or None
+        return self._desk.run(verb.tool, **arguments)
 
     def _interpret(self) -> Reply:
         file = self._ask_file()

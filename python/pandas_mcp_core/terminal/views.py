@@ -1,23 +1,22 @@
 """Replies as tables and sentences."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+from pandas_mcp_core.terminal import dataset_views
 from pandas_mcp_core.terminal.cells import cell, figure, grid, is_number, printable, prose
+from pandas_mcp_core.terminal.layout import View, counted, heading, remarks, row_grids, saved, widths
 from pandas_mcp_core.tools.reply import Json, Reply, encode
-
-View = Iterator[RenderableType]
 
 BAR_CELLS = 20
 # With less room than this beside the figures, metadata leaves out its examples.
 EXAMPLES_CELLS = 16
 
 
-def show(verb: str, reply: Reply) -> None:
+def show(tool: str, reply: Reply) -> None:
     console = Console(highlight=False)
     data = reply.data
     if output := data.get("output"):
@@ -28,25 +27,8 @@ def show(verb: str, reply: Reply) -> None:
             errors.print(prose(traceback.rstrip(), "dim"))
         errors.print(Text.assemble(("Error: ", "bold red"), prose(data.get("message", "the call failed."))))
         return
-    for part in (*_VIEWS[verb](data, console.width), *_remarks(data)):
+    for part in (*_VIEWS.get(tool, _result)(data, console.width), *remarks(data)):
         console.print(part, soft_wrap=isinstance(part, Text) and bool(part.no_wrap))
-
-
-def _remarks(part: Json, subject: str = "") -> View:
-    for warning in part.get("warnings", []):
-        yield Text.assemble(("warning: ", "yellow"), prose(printable(subject) + warning))
-    if note := part.get("note") or part.get("cut_note"):
-        cuts = "".join(f"{cut['at']} shows {cut['shown']:,} of {cut['total']:,}. " for cut in part.get("cut", []))
-        in_flags = re.sub(r"\boffset=", "--offset ", note).replace("sheet_name ", "--sheet ")
-        yield Text.assemble(("cut short: ", "yellow"), prose(cuts + in_flags.replace("sheet_name.", "--sheet.")))
-
-
-def _heading(name: str, facts: Sequence[str | None]) -> Text:
-    return Text.assemble(prose(printable(name), "bold cyan"), "  ", prose(" · ".join(filter(None, facts))))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _metadata(data: Json, width: int) -> View:
@@ -55,7 +37,7 @@ def _metadata(data: Json, width: int) -> View:
         dialect = [info["encoding"], f"delimiter {info['delimiter']!r}"] if info.get("delimiter") else []
         yield from _table(info["type"], data["data"], data.get("total_columns"), [info["size"], *dialect], width)
         return
-    yield _heading(info["type"], [_counted(info["sheet_count"], "sheet"), info["size"]])
+    yield heading(info["type"], [counted(info["sheet_count"], "sheet"), info["size"]])
     for sheet in data["data"]["sheets"]:
         yield Text()
         facts = [sheet["kind"] if sheet["kind"] != "sheet" else None, "hidden" if sheet["hidden"] else None]
@@ -64,23 +46,23 @@ def _metadata(data: Json, width: int) -> View:
 
 def _table(name: str, table: Json, total_columns: int | None, facts: Sequence[str | None], width: int) -> View:
     columns = table["columns"]
-    yield _heading(name, [_counted(table["rows"], "row"), _counted(total_columns or len(columns), "column"), *facts])
+    yield heading(name, [counted(table["rows"], "row"), counted(total_columns or len(columns), "column"), *facts])
     if columns:
         yield Text()
         yield _columns(columns, width)
     if rows := table.get("sample_rows"):
         yield Text()
-        yield from _rows([column["name"] for column in columns], rows, width)
-    remarks = [line for column in columns for line in _remarks(column, f"{column['name']}: ")] + list(_remarks(table))
-    if remarks:
+        yield from row_grids([column["name"] for column in columns], rows, width)
+    said = [line for column in columns for line in remarks(column, f"{column['name']}: ")] + list(remarks(table))
+    if said:
         yield Text()
-        yield from remarks
+        yield from said
 
 
 def _columns(columns: list[Json], width: int) -> RenderableType:
     headings = ["column", "type", "nulls", "distinct", "min", "max", "mean"]
     lines = [_column_line(column) for column in columns]
-    if (room := width - sum(_widths(headings, lines))) >= EXAMPLES_CELLS:
+    if (room := width - sum(widths(headings, lines))) >= EXAMPLES_CELLS:
         headings.append("examples")
         for line, column in zip(lines, columns, strict=True):
             examples = prose(", ".join(cell(example).plain for example in column["examples"]), "dim")
@@ -106,25 +88,6 @@ def _column_line(column: Json) -> list[Any]:
     ]
 
 
-def _widths(headings: Sequence[Any], rows: Sequence[Sequence[Any]]) -> list[int]:
-    """Of each column, with the gap that follows it."""
-    return [2 + max(cell(value).cell_len for value in column) for column in zip(headings, *rows, strict=True)]
-
-
-def _rows(headings: Sequence[Any], rows: Sequence[Sequence[Any]], width: int, repeated: int = 0) -> View:
-    """A table too wide for the terminal goes on in further tables, each with the first `repeated` columns."""
-    needs = _widths(headings, rows)
-    groups: list[list[int]] = []
-    for index in range(repeated, len(headings)):
-        if not groups or sum(needs[each] for each in (*groups[-1], index)) > width:
-            groups.append(list(range(repeated)))
-        groups[-1].append(index)
-    for number, group in enumerate(groups):
-        if number:
-            yield Text()
-        yield grid([headings[index] for index in group], ([row[index] for index in group] for row in rows))
-
-
 def _interpret(data: Json, width: int) -> View:
     for item in data["columns_interpretation"]:
         if "error" in item:
@@ -132,12 +95,12 @@ def _interpret(data: Json, width: int) -> View:
         else:
             yield from _value_counts(item)
         yield Text()
-    yield from _remarks(data["file_info"])
+    yield from remarks(data["file_info"])
 
 
 def _value_counts(item: Json) -> View:
-    counts = [f"{item['unique_count']:,} distinct", _counted(item["null_count"], "null")]
-    yield _heading(item["column_name"], [item["data_type"], item.get("unit"), *counts, *item["patterns"]])
+    counts = [f"{item['unique_count']:,} distinct", counted(item["null_count"], "null")]
+    yield heading(item["column_name"], [item["data_type"], item.get("unit"), *counts, *item["patterns"]])
     if pairs := item["unique_values_with_counts"]:
         most = pairs[0][1]
         lines = [
@@ -157,7 +120,7 @@ def _execute(data: Json, width: int) -> View:
     for value in data["content"]:
         yield from _result(value, width)
     for path in data.get("files", []):
-        yield _saved(path)
+        yield saved(path)
 
 
 def _result(value: Any, width: int) -> View:
@@ -168,12 +131,12 @@ def _result(value: Any, width: int) -> View:
         yield prose(encode(value))
     elif _is_split_frame(value):
         lines = [[label, *row] for label, row in zip(value["index"], value["rows"], strict=True)]
-        yield from _rows(["", *value["columns"]], lines, width, repeated=1)
+        yield from row_grids(["", *value["columns"]], lines, width, repeated=1)
     elif not any(isinstance(item, dict | list) for item in value.values()):
         yield grid(["", "value"], value.items())
     elif labels := _shared_labels(list(value.values())):
         lines = [[label, *(column[label] for column in value.values())] for label in labels]
-        yield from _rows(["", *value], lines, width, repeated=1)
+        yield from row_grids(["", *value], lines, width, repeated=1)
     else:
         yield prose(encode(value, indent=2))
 
@@ -196,17 +159,18 @@ def _shared_labels(columns: list[Any]) -> list[str]:
 
 
 def _chart(data: Json, width: int) -> View:
-    yield _saved(data["html_path"])
+    yield saved(data["html_path"])
 
 
-def _saved(path: str) -> Text:
-    """Never wrapped, so that the path can be copied."""
-    return Text.assemble(("saved: ", "green"), prose(printable(path)), no_wrap=True)
-
-
+# A tool with no view of its own is shown as a result of code is.
 _VIEWS: dict[str, Callable[[Json, int], View]] = {
-    "metadata": _metadata,
-    "interpret": _interpret,
-    "execute": _execute,
-    "chart": _chart,
+    "read_metadata_tool": _metadata,
+    "interpret_column_data": _interpret,
+    "run_pandas_code_tool": _execute,
+    "generate_chartjs_tool": _chart,
+    "list_datasets": dataset_views.datasets,
+    **dict.fromkeys(("query", "aggregate", "time_series"), dataset_views.rows),
+    "profile": dataset_views.profile,
+    "find_joins": dataset_views.joins,
+    "export_result": dataset_views.export,
 }
