@@ -131,6 +131,7 @@ def test_columns_that_differ_only_in_case(db):
         ("SELECT region::INT FROM sales", "INVALID_INPUT", "'West'"),
         ("SELECT 1 FORM sales", "INVALID_INPUT", "syntax error"),
         ("SELECT if(i < 20000, 1, error('late')) FROM range(25000) t(i)", "INVALID_INPUT", "late"),
+        ("PIVOT sales ON region IN ('West' AS w), \"Unit Price\"", "INVALID_INPUT", "needs a list of values"),
         ("SELECT ?", "INVALID_INPUT", "parameter"),
         (" -- nothing", "INVALID_INPUT", "empty"),
         ("SELECT 1\0; DROP TABLE sales", "INVALID_INPUT", "NUL"),
@@ -146,4 +147,5 @@ def test_errors_name_the_way_out(db, sql, error_type, words):
     assert answer["error_type"] == error_type
     assert words in answer["message"]
     assert len(answer["message"]) < 1600
+    assert "SET " not in answer["message"]
     assert db.rows("SELECT 1") == [[1]]

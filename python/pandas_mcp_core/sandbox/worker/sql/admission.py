@@ -84,9 +84,12 @@ def _parse_pivots(parser: duckdb.DuckDBPyConnection, sql: str) -> Node:
     """Only a plain SELECT has a tree. Of all else, only a PIVOT that finds its own columns is let in."""
     statements = parser.extract_statements(sql)
     _require_one(len(statements))
-    if statements[0].type.name == "MULTI" and not (tree := _parse(parser, without_discovery(sql)))["error"]:
-        return tree
-    raise Error("invalid_argument", f"This statement was not run. {_ONLY_READS}")
+    hint = ""
+    if statements[0].type.name == "MULTI" and (checked := without_discovery(sql)) != sql:
+        if not (tree := _parse(parser, checked))["error"]:
+            return tree
+        hint = " If a PIVOT renames a value, as in IN ('a' AS b), every column after ON needs a list of values."
+    raise Error("invalid_argument", f"This statement was not run. {_ONLY_READS}{hint}")
 
 
 def _require_one(count: int) -> None:

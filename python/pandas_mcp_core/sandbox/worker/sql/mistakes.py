@@ -17,6 +17,8 @@ _MISSING_COLUMN = re.compile(
     re.MULTILINE,
 )
 _CANDIDATES = re.compile(r"\n+\s*Candidate bindings:.*")
+# No statement may follow it.
+_SETTING_ADVICE = re.compile(r' Use "?SET .*')
 _OVERLOADS = re.compile(r"\n\tCandidate functions:(?:\n\t.*)*\n*")
 
 
@@ -28,6 +30,7 @@ def describe(error: Exception, tables: Mapping[str, pa.Table]) -> Message:
     if isinstance(error, duckdb.BinderException) and (missing := _MISSING_COLUMN.search(text)):
         return {"kind": "unknown_column", "message": _missing_column(missing[1], text, tables)}
     text = _OVERLOADS.sub(" DESCRIBE shows a table's types, and TRY_CAST(x AS DOUBLE) converts text.\n\n", text)
+    text = _SETTING_ADVICE.sub("", text)
     is_broken = isinstance(error, duckdb.FatalException | duckdb.InternalException)
     return {"kind": "failed" if is_broken else "invalid_argument", "message": _short(text.partition("Stack Trace")[0])}
 
