@@ -10,6 +10,7 @@ found=$CARGO_TARGET_DIR/fuzz/$target
 RUSTC_WORKSPACE_WRAPPER=$PWD/fuzz/instrument.sh cargo build --release --features fuzz --examples
 mkdir -p "$found/inputs"
 # Each line of a seed file is one input, with backslash escapes.
+count=0
 while read -r seed; do
     printf '%b' "$seed" > "$found/inputs/seed-$((++count))"
 done < "fuzz/$target.seeds"

@@ -20,9 +20,9 @@ def column_to_pandas(column: pa.ChunkedArray) -> "pd.Series[object]":
         except pa.ArrowInvalid:
             # Python's times end at microseconds, so these become the time since midnight.
             column = column.cast(pa.int64()).cast(pa.duration("ns"))
-    series: pd.Series[object] = column.to_pandas(
-        types_mapper=_NULLABLE.get if column.null_count else None, integer_object_nulls=True
-    )
+    # Any mapper at all makes pyarrow turn text into Python objects.
+    mapper = _NULLABLE.get if column.null_count and column.type in _NULLABLE else None
+    series: pd.Series[object] = column.to_pandas(types_mapper=mapper, integer_object_nulls=True)
     return series
 
 

@@ -9,7 +9,7 @@ use super::input::{Input, head};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::progress::Progress;
-use crate::table::Table;
+use crate::table::{Table, foreign};
 
 /// What follows a file's footer: its length and the format's name.
 const TRAILER_BYTES: u64 = 10;
@@ -35,7 +35,9 @@ pub fn read(input: &Input, limit: u64, progress: &Progress) -> Result<Table> {
     };
     let schema = reader.schema();
     let batches = reader.map(|batch| progress.check().and(batch.map_err(damaged))).collect::<Result<Vec<_>>>()?;
-    Table::from_batches(RecordBatchIterator::new(batches.into_iter().map(Ok), schema))
+    let mut table = Table::from_batches(RecordBatchIterator::new(batches.into_iter().map(Ok), schema.clone()))?;
+    foreign::add_range_index(&mut table, &schema);
+    Ok(table)
 }
 
 fn bytes(input: &Input, at: u64, length: u64) -> Result<Vec<u8>> {
@@ -86,7 +88,7 @@ impl Sizes<'_> {
         let batch = message.header_as_record_batch().or_else(|| message.header_as_dictionary_batch()?.data());
         if let Some(batch) = batch {
             let lengths = batch.nodes().into_iter().flatten().map(|node| node.length() as u64);
-            self.cells = lengths.fold(self.cells, u64::saturating_add);
+            self.cells = self.cells.saturating_add(lengths.fold(0, u64::saturating_add).max(batch.length() as u64));
             for buffer in batch.buffers().into_iter().flatten() {
                 // A packed buffer starts with its full length, or with -1 if packing did not help.
                 let mut length = buffer.length();

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::timezone::Tz;
 use arrow_array::types::{Date32Type, Int64Type, IntervalMonthDayNanoType};
-use arrow_array::{Array, ArrayRef, BooleanArray, DurationMicrosecondArray, LargeStringArray};
-use arrow_schema::{DataType, Field, IntervalUnit, TimeUnit};
+use arrow_array::{Array, ArrayRef, BooleanArray, DurationMicrosecondArray, Int64Array, LargeStringArray};
+use arrow_schema::{DataType, Field, IntervalUnit, Schema, TimeUnit};
 use chrono::{Months, NaiveDate};
 use serde_json::Value;
 
-use super::{Column, json, types};
+use super::{Column, Table, json, types};
 use crate::error::Result;
 use crate::wording::{count, quoted};
 
@@ -144,4 +144,24 @@ fn drop_far_dates(column: &mut Column, per_day: u64) -> Result<()> {
 fn flags<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> Option<BooleanArray> {
     let any = values.iter().fold(false, |any, &value| any | test(value));
     any.then(|| values.iter().map(|&value| Some(test(value))).collect())
+}
+
+/// pandas stores an index of evenly spaced integers, such as years, only as a note on the schema. One that has a
+/// name was a column, and becomes one again.
+pub fn add_range_index(table: &mut Table, schema: &Schema) {
+    let notes: Value = schema.metadata().get("pandas").and_then(|text| text.parse().ok()).unwrap_or_default();
+    let index = &notes["index_columns"][0];
+    let (Some(name), [Some(start), Some(stop), Some(step)]) =
+        (index["name"].as_str(), ["start", "stop", "step"].map(|key| index[key].as_i64()))
+    else {
+        return;
+    };
+    let labels = std::iter::successors(Some(start), |label| label.checked_add(step))
+        .take_while(|&label| if step > 0 { label < stop } else { label > stop });
+    let labels = Int64Array::from(labels.take(table.rows + 1).collect::<Vec<_>>());
+    // The note outlives a filter or a split of the rows, and then says nothing about them.
+    if labels.len() == table.rows && table.columns.iter().all(|column| column.name != name) {
+        table.columns.push(Column::new(name.into(), Arc::new(labels)));
+        table.name_columns();
+    }
 }

@@ -221,3 +221,16 @@ def test_periods_are_their_first_days(tmp_path, frequency):
 def test_other_periods_say_how_to_get_them_back(read):
     table = read(pa.array(pd.Series(pd.period_range("2024-01-01", periods=2, freq="W"))))
     assert 'from_ordinals(values, freq="W-SUN")' in table.warnings[0]
+
+
+@pytest.mark.parametrize("years", [[2020, 2021, 2022], [2030, 2020, 2010], [1999, 2020, 2021]])
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather])
+def test_a_named_index_is_a_column(tmp_path, write, years):
+    frame = pd.DataFrame({"n": [5, 6, 7], "year": years})
+    write(frame.set_index("year"), path := tmp_path / "data.bin")
+    pd.testing.assert_frame_equal(pmc.read_table(path).to_pandas(), frame)
+
+
+def test_text_has_one_pandas_type_however_much_is_missing(read):
+    dtypes = [read(pa.array(cells, pa.string())).to_pandas()["x"].dtype for cells in (["a"], ["a", None], [None])]
+    assert dtypes == [pd.Series(["a"]).dtype] * 3

@@ -104,6 +104,8 @@ class Files:
         parts = [Path(part) for part in _core.folder_files(folder)]
         used = {part.relative_to(folder).parts[0] for part in parts}
         rest = (name for name, is_folder in self._entries(folder) if is_folder or self._policy.has_data_extension(name))
+        # A partition may have no parts left.
+        used |= {name for name, is_folder in self._entries(folder) if is_folder and "=" in name}
         if not parts or any(name not in used and not name.startswith("_") for name in rest):
             return None
         size, versions = 0, []

@@ -85,14 +85,15 @@ pub fn read(input: &Input, limit: u64, progress: &Progress) -> Result<Table> {
     limits::check_table_size(table_size(&metadata), limit)?;
     let groups = metadata.metadata().row_groups();
     let rows = groups.iter().fold(0usize, |rows, group| rows.saturating_add(group.num_rows() as usize));
-    limits::check_table_size(rows as u64, limit)?;
-    let metadata = keep_dictionaries(metadata);
+    limits::check_table_size((rows as u64).saturating_mul(8), limit)?;
+    let (schema, metadata) = (metadata.schema().clone(), keep_dictionaries(metadata));
     let reader = Reader { input, rows, progress, other_half: other_half(&metadata)?, metadata };
     let width = reader.metadata.schema().fields().len();
     let read_column = |at| reader.column(at).inspect(|_| progress.reach(progress.done() + input.size() / width as u64));
     let columns = (0..width).into_par_iter().with_max_len(1).map(read_column).collect::<Result<_>>()?;
     let mut table = Table { columns, rows, ..Table::default() };
     table.name_columns();
+    foreign::add_range_index(&mut table, &schema);
     Ok(table)
 }
 
