@@ -31,9 +31,10 @@ def read_metadata_tool(
         "every tool; {} clears them. header_row counts from 1, and 0 means no header.",
     ] = None,
 ) -> Reply:
-    """Start here. Describes a dataset or a CSV, TSV, Excel, ODS, Parquet, JSON or SQLite file: its sheets and row
-    counts and, for each column, the exact name, type, examples, null and distinct counts, min, max, mean, quality
-    warnings and suggested operations. Figures cover every row. Delimiter, encoding and header are detected.
+    """Call it before you compute. Describes a dataset or a CSV, TSV, Excel, ODS, Parquet, JSON or SQLite file: its
+    sheets and row counts and, for each column, the exact name, type, examples, null and distinct counts, min, max,
+    mean, quality warnings and suggested operations. Figures cover every row. Delimiter, encoding and header are
+    detected.
     """
     reading = workspace.gate.read(file_path, sheet_name, read_options, call, every_sheet=True, hold_options=True)
     whole = build_metadata(reading.outline, reading.tables)
