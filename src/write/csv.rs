@@ -49,7 +49,8 @@ pub fn write(table: &Table, mut output: Output) -> io::Result<Vec<String>> {
     for (count, limit, noun) in [(table.rows, DATA_ROWS, "rows"), (names.len(), COLUMNS, "columns")] {
         if count > limit {
             let (count, limit) = (number(count), number(limit));
-            warnings.push(format!("The file holds all {count} {noun}, but Excel would open only the first {limit}."));
+            warnings
+                .insert(0, format!("The file holds all {count} {noun}, but Excel would open only the first {limit}."));
         }
     }
     Ok(warnings)

@@ -1,4 +1,4 @@
-//! Parquet, with the columns of each row group encoded side by side.
+//! Parquet, with row groups and their columns encoded side by side.
 
 use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
@@ -23,9 +23,12 @@ use super::{Output, ranges, rows_in, spelling, stop, warning};
 use crate::progress::Progress;
 use crate::table::{Column, Table, types};
 
-/// The size of a row group, as in pyarrow, unless rows are so long that it would take more memory than `GROUP_BYTES`.
+/// The most rows in a row group, as in pyarrow.
 const GROUP_ROWS: usize = 1 << 20;
-const GROUP_BYTES: usize = 256 << 20;
+/// The most of one column in a row group, so that threads can share a column of long texts.
+const CHUNK_BYTES: usize = 8 << 20;
+/// The most of a table that is encoded at a time, and held until it is written.
+const ROUND_BYTES: usize = 256 << 20;
 /// Rows encoded between two looks at whether the work is cancelled.
 const STEP_ROWS: usize = 1 << 16;
 /// How many values are looked at to judge whether a column repeats enough for a dictionary.
@@ -75,19 +78,27 @@ fn write_groups(table: &Table, output: Output) -> Result<(), ParquetError> {
     let buffered = BufWriter::with_capacity(BUFFER_BYTES, output);
     let writer = ArrowWriter::try_new(buffered, schema.clone(), Some(properties(table)))?;
     let (mut file, factory) = writer.into_serialized_writer()?;
-    for (index, rows) in ranges(table.rows, rows_in(table, GROUP_BYTES).min(GROUP_ROWS)).enumerate() {
+    let encode_group = |(index, rows): &(usize, Range<usize>)| {
         // A nested column has a writer for each of its leaves.
         let mut writers: Vec<Vec<ArrowColumnWriter>> = table.columns.iter().map(|_| Vec::new()).collect();
-        for (leaf, writer) in factory.create_column_writers(index)?.into_iter().enumerate() {
+        for (leaf, writer) in factory.create_column_writers(*index)?.into_iter().enumerate() {
             writers[stored.get_column_root_idx(leaf)].push(writer);
         }
-        let encode = |(at, writers)| encode(schema.field(at), &table.columns[at].array, &rows, writers, &progress);
-        let chunks: Vec<_> =
-            writers.into_par_iter().enumerate().with_max_len(1).map(encode).collect::<Result<_, _>>()?;
-        let mut group = file.next_row_group()?;
-        chunks.into_iter().flatten().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
-        group.close()?;
-        progress.reach(rows.end as u64);
+        let encode = |(at, writers)| encode(schema.field(at), &table.columns[at].array, rows, writers, &progress);
+        writers.into_par_iter().enumerate().with_max_len(1).map(encode).collect::<Result<Vec<_>, _>>()
+    };
+    let round_rows = rows_in(table, ROUND_BYTES);
+    let chunk_rows = |at| table.select(&[at]).map_or(GROUP_ROWS, |column| rows_in(&column, CHUNK_BYTES));
+    let group_rows = (0..table.columns.len()).map(chunk_rows).fold(round_rows.min(GROUP_ROWS), usize::min);
+    let groups: Vec<_> = ranges(table.rows, group_rows).enumerate().collect();
+    for round in groups.chunks(round_rows / group_rows) {
+        let encoded: Vec<_> = round.par_iter().with_max_len(1).map(encode_group).collect::<Result<_, _>>()?;
+        for (chunks, (_, rows)) in encoded.into_iter().zip(round) {
+            let mut group = file.next_row_group()?;
+            chunks.into_iter().flatten().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+            group.close()?;
+            progress.reach(rows.end as u64);
+        }
     }
     Ok(file.into_inner()?.flush()?)
 }

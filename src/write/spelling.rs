@@ -201,9 +201,11 @@ pub fn utc_offset(zone: Tz, seconds: i64) -> i64 {
 fn push_date(days: i64, out: &mut Vec<u8>) {
     let date = NaiveDate::from_epoch_days(days as i32).expect("tables hold no dates beyond the calendar");
     if let Ok(year @ ..10_000) = u64::try_from(date.year()) {
-        let [[a, b], [c, d], [e, f], [g, h]] =
+        let [century, year, month, day] =
             [year / 100, year % 100, date.month().into(), date.day().into()].map(two_digits);
-        out.extend_from_slice(&[a, b, c, d, b'-', e, f, b'-', g, h]);
+        out.extend_from_slice(&[
+            century[0], century[1], year[0], year[1], b'-', month[0], month[1], b'-', day[0], day[1],
+        ]);
     } else {
         let _ = write!(out, "{date}");
     }
@@ -211,8 +213,9 @@ fn push_date(days: i64, out: &mut Vec<u8>) {
 
 fn push_offset(offset: i64, out: &mut Vec<u8>) {
     let seconds = offset.unsigned_abs();
-    let [[a, b], [c, d], [e, f]] = [seconds / 3600, seconds / 60 % 60, seconds % 60].map(two_digits);
-    let text = [if offset < 0 { b'-' } else { b'+' }, a, b, b':', c, d, b':', e, f];
+    let [hour, minute, second] = [seconds / 3600, seconds / 60 % 60, seconds % 60].map(two_digits);
+    let sign = if offset < 0 { b'-' } else { b'+' };
+    let text = [sign, hour[0], hour[1], b':', minute[0], minute[1], b':', second[0], second[1]];
     // Before standard time, a town's offset had seconds.
     out.extend_from_slice(&text[..if seconds.is_multiple_of(60) { 6 } else { 9 }]);
 }

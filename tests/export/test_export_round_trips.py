@@ -216,3 +216,10 @@ def test_csv_tells_empty_text_from_a_missing_value_and_keeps_infinities(export):
 def test_csv_has_a_byte_order_mark_only_where_excel_needs_it(export, data, start):
     with Path(export(data, "csv")["path"]).open(encoding="utf-8") as file:
         assert next(csv.reader(file)) == [start]
+
+
+def test_parquet_splits_long_texts_into_row_groups_that_read_as_one(export):
+    table = pa.table({"n": range(3000), "body": pa.array([f"{n} " * 2000 for n in range(3000)], pa.large_string())})
+    stored = pq.ParquetFile(export(table, "parquet")["path"])
+    assert stored.num_row_groups > 2
+    assert stored.read().equals(table)

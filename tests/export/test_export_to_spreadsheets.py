@@ -5,7 +5,6 @@ import datetime as dt
 import math
 import zipfile
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
 
 import openpyxl
@@ -31,7 +30,7 @@ FORMULAS = [
 ]
 HARMLESS = ["-5", "-0.25", "-1,234.50", "-12%", "-", "a=b", "it's", "'=1"]
 
-open_quickly = partial(CalamineWorkbook.from_path, load_merged_cells=False)
+pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 
 
 def csv_rows(reply):
@@ -88,7 +87,7 @@ def test_xlsx_keeps_formulas_as_unchanged_text(export):
     sheet = openpyxl.load_workbook(reply["path"]).active
     assert [(cell.value, cell.data_type) for cell in sheet["A"]] == [(text, "s") for text in ["=name", *texts]]
     assert all(cell.quotePrefix for cell in sheet["A"][: len(FORMULAS) + 1])
-    assert (sheet["B2"].value, sheet["B2"].data_type) == (-5, "n")
+    assert (repr(sheet["B2"].value), sheet["B2"].data_type) == ("-5", "n")
     with zipfile.ZipFile(reply["path"]) as book:
         assert b"<f" not in book.read("xl/worksheets/sheet1.xml")
     assert reply["warnings"] == []
@@ -158,7 +157,7 @@ def test_xlsx_gives_text_that_no_cell_holds_in_parts(export):
 def test_xlsx_continues_on_a_second_sheet(export):
     rows = 1_048_575 + 2
     reply = export({"n": pa.arange(0, rows)}, "xlsx")
-    book = open_quickly(reply["path"])
+    book = CalamineWorkbook.from_path(reply["path"])
     assert book.sheet_names == ["Data", "Data 2"]
     assert book.get_sheet_by_name("Data").end == (1_048_575, 0)
     assert book.get_sheet_by_name("Data 2").to_python() == [["n"], [rows - 2], [rows - 1]]
@@ -169,7 +168,7 @@ def test_xlsx_continues_on_a_second_sheet(export):
 def test_xlsx_refuses_more_columns_than_a_sheet_has(workspace, dataset, export):
     one = pa.array([1])
     widest = {f"c{at}": one for at in range(16_384)}
-    assert open_quickly(export(widest, "xlsx")["path"]).get_sheet_by_index(0).end == (1, 16_383)
+    assert CalamineWorkbook.from_path(export(widest, "xlsx")["path"]).get_sheet_by_index(0).end == (1, 16_383)
     reply = export_result.run(workspace, Call(), {"source": dataset(widest | {"more": one}), "format": "xlsx"})
     assert "16,384 columns, and this result has 16,385" in reply.data["message"]
     assert len(list(workspace.outputs.folder.iterdir())) == 1
@@ -186,5 +185,5 @@ def test_xlsx_is_ready_to_read(export):
 
 def test_xlsx_keeps_control_characters_and_text_that_looks_like_their_escapes(export):
     texts = ["a\x00b", "a\rb", "_x0041_", " padded "]
-    sheet = open_quickly(export({"a": texts}, "xlsx")["path"]).get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_path(export({"a": texts}, "xlsx")["path"]).get_sheet_by_index(0)
     assert [text for (text,) in sheet.to_python()] == ["a", *texts]

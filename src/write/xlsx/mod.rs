@@ -1,4 +1,4 @@
-//! Excel workbooks, streamed row by row. Rows past the end of a sheet and text past the end of a cell go on further sheets.
+//! Excel workbooks, streamed row by row. Rows past a sheet's end and text past a cell's end go on further sheets.
 
 pub mod cell;
 
