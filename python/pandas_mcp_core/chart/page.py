@@ -17,11 +17,9 @@ def read_asset(name: str, folder: str = "assets") -> str:
 def render_page(chart: Description) -> bytes:
     library = f"/*\n{read_asset('LICENSES.txt', 'vendor')}*/\n{read_asset('chartjs.js', 'vendor')}"
     script = "\n".join(read_asset(f"{name}.js") for name in SCRIPTS)
-    style = page.themed(read_asset("page.css"))
     markup = Template(read_asset("page.html")).substitute(
-        policy=page.security_policy(style, library, script),
+        head=page.head(chart["title"], read_asset("page.css"), library, script),
         title=html.escape(chart["title"]),
-        style=style,
         description=page.embedded_json(chart),
         controls=read_asset("controls.json"),
         library=library,

@@ -2,22 +2,25 @@
 
 import base64
 import hashlib
+import html
 import json
 from importlib import resources
+from string import Template
 
 
 def read_text(package: str, path: str) -> str:
     return resources.files(f"pandas_mcp_core.{package}").joinpath(path).read_text(encoding="utf-8")
 
 
-def themed(style: str) -> str:
-    return f"{read_text('page', 'theme.css')}\n{style}"
-
-
-def security_policy(style: str, *scripts: str) -> str:
-    return (
+def head(title: str, style: str, *scripts: str) -> str:
+    """The first elements of a page that may run these scripts alone. `style` adds to the theme."""
+    style = f"{read_text('page', 'theme.css')}\n{style}"
+    policy = (
         f"default-src 'none'; script-src {' '.join(map(_hash, scripts))}; style-src {_hash(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    return Template(read_text("page", "head.html").strip()).substitute(
+        policy=policy, title=html.escape(title), style=style
     )
 
 

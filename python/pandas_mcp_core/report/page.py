@@ -28,14 +28,12 @@ class Report:
     def opening(self) -> bytes:
         """Everything before the rows. The scripts are here, but only the theme's runs before the page is whole."""
         theme, script = _asset("theme.js"), "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
-        style = page.themed(_asset("page.css"))
         units = self.table.units
         columns = zip(self.table.columns, self.table.column_types, strict=True)
         markup = Template(_asset("opening.html")).substitute(
-            policy=page.security_policy(style, theme, script),
+            head=page.head(self.title, _asset("page.css"), theme, script),
             title=html.escape(self.title),
             facts="".join(f"<li>{html.escape(fact)}</li>" for fact in self._facts()),
-            style=style,
             theme=theme,
             script=script,
             columns=page.embedded_json(
