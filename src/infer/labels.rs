@@ -15,15 +15,21 @@ use crate::wording::count;
 /// A column with a longer value than this holds prose.
 const LABEL_BYTES: i64 = 100;
 
+/// What stands beside North America.
+const REGIONS: [&str; 11] =
+    ["europe", "asia", "africa", "oceania", "south america", "eu", "emea", "apac", "latam", "anz", "mea"];
+
 /// A text column after tidying.
 pub struct Tidied {
     /// The values.
     pub array: ArrayRef,
     /// What changed.
     pub warnings: Vec<String>,
-    /// Whether `NA` is one of the values.
-    pub keeps_na: bool,
-    /// Whether any label was respelled.
+    /// Whether `pd.read_csv` takes one of the values, such as `NA`, for missing.
+    pub pandas_loses_label: bool,
+    /// Whether it takes one of the missing values for text.
+    pub pandas_keeps_marker: bool,
+    /// Whether any label was respelled, or was nothing but spaces.
     pub respelled: bool,
 }
 
@@ -46,10 +52,16 @@ pub fn tidy(array: &ArrayRef) -> Tidied {
         let label = tidy(text);
         label.len() != text.len()
             || matches!(label, Cow::Owned(_))
-            || label == "NA"
+            || missing::is_known_to_pandas(&label)
             || missing::is_marker_in_text(&label)
     };
-    let mut tidied = Tidied { array: array.clone(), warnings: Vec::new(), keeps_na: false, respelled: false };
+    let mut tidied = Tidied {
+        array: array.clone(),
+        warnings: Vec::new(),
+        pandas_loses_label: false,
+        pandas_keeps_marker: false,
+        respelled: false,
+    };
     if !values().any(may_change) {
         return tidied;
     }
@@ -63,13 +75,14 @@ pub fn tidy(array: &ArrayRef) -> Tidied {
         marker.inspect(|marker| markers.add(marker));
         let kept = label.as_deref().filter(|_| marker.is_none());
         respelled += usize::from(kept.is_some() && kept != text);
-        tidied.keeps_na |= kept == Some("NA");
+        tidied.pandas_loses_label |= kept.is_some_and(missing::is_known_to_pandas);
+        tidied.respelled |= text.is_some_and(|text| !text.is_empty() && label.as_deref() != Some(text));
         builder.push(kept.map(str::as_bytes));
     }
     tidied.array = builder.finish();
+    tidied.pandas_keeps_marker = markers.unknown_to_pandas();
     tidied.warnings.extend(markers.warning());
     if respelled > 0 {
-        tidied.respelled = true;
         let values = count(respelled, "value");
         tidied.warnings.push(format!("Tidied {values}: outer spaces, no-break spaces or separate accents."));
     }
@@ -78,9 +91,8 @@ pub fn tidy(array: &ArrayRef) -> Tidied {
 
 /// Beside DE or EMEA, NA is Namibia or North America; beside Europe, too.
 fn na_is_code(texts: Texts<'_>) -> bool {
-    let is_code = |text: &str| (2..=5).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_uppercase());
-    let is_region =
-        |text: &str| ["europe", "asia", "emea", "apac", "latam"].iter().any(|name| name.eq_ignore_ascii_case(text));
+    let is_code = |text: &str| matches!(text.as_bytes(), [b'A'..=b'Z', b'A'..=b'Z']);
+    let is_region = |text: &str| REGIONS.iter().any(|name| name.eq_ignore_ascii_case(text));
     let (mut others, mut codes, mut regions) = (0, 0, 0);
     for text in
         texts.values.iter().flatten().map(str::trim).filter(|text| !text.is_empty() && !missing::is_marker(text))

@@ -19,8 +19,12 @@ pub fn explain<'a>(rows: usize, cell: impl Fn(usize) -> Option<&'a str>) -> Opti
     let most_are = |test: &dyn Fn(&str) -> bool| {
         !sample.is_empty() && sample.iter().filter(|text| test(text)).count() * 2 >= sample.len()
     };
-    let kinds = [(Shape::Number, "numbers"), (Shape::Temporal, "dates or times")];
-    let Some((usual, noun)) = kinds.into_iter().find(|(usual, _)| most_are(&|text| shape(text.as_bytes()) == *usual))
+    let kinds = [
+        (Shape::Number, ["is a number", "are numbers"]),
+        (Shape::Temporal, ["is a date or time", "are dates or times"]),
+    ];
+    let Some((usual, [one, several])) =
+        kinds.into_iter().find(|(usual, _)| most_are(&|text| shape(text.as_bytes()) == *usual))
     else {
         let with_words =
             |text: &str| text.trim().split_once(' ').is_some_and(|(amount, unit)| is_measure(amount, unit));
@@ -41,8 +45,9 @@ pub fn explain<'a>(rows: usize, cell: impl Fn(usize) -> Option<&'a str>) -> Opti
         }
     }
     if strays > 0 {
+        let noun = if all - strays == 1 { one } else { several };
         let (usual, strays, shown) = (number(all - strays), count(strays, "other value"), quoted_list(&shown));
-        return Some(format!("Kept as text: {usual} are {noun}, but it has {strays}: {shown}."));
+        return Some(format!("Kept as text: {usual} {noun}, but it has {strays}: {shown}."));
     }
     Some(format!(
         "Kept as text: {}.",
@@ -58,13 +63,16 @@ fn is_measure(amount: &str, unit: &str) -> bool {
 }
 
 fn why_not_numbers<'a>(values: impl Iterator<Item = &'a str>) -> String {
-    let (mut units, mut only) = (Vec::new(), [None, None]);
+    let (mut units, mut only, mut code) = (Vec::new(), [None, None], None);
     for text in values {
         let [point, comma] = [Mark::Point, Mark::Comma].map(|mark| number::parse_any(text.as_bytes(), mark));
         let Some((_, unit)) = point.or(comma) else {
             let damage = if text.starts_with('0') { "its leading zero" } else { "digits" };
             return format!("as a number, {} would lose {damage}", quoted(text));
         };
+        if code.is_none() && text.contains('E') && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            code = Some(text);
+        }
         if !units.iter().any(|(known, _)| *known == unit) {
             units.push((unit, text));
         }
@@ -77,6 +85,9 @@ fn why_not_numbers<'a>(values: impl Iterator<Item = &'a str>) -> String {
         (_, [_, _, ..]) => {
             format!("it mixes units, as in {}", quoted_list(&units.iter().map(|unit| unit.1).collect::<Vec<_>>()))
         }
-        _ => "no one kind of number holds all its values exactly under the decimal mark in use".into(),
+        _ => code.map_or_else(
+            || "no one kind of number holds all its values exactly under the decimal mark in use".into(),
+            |code| format!("{} may be a code rather than a power of ten", quoted(code)),
+        ),
     }
 }

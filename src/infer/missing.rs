@@ -8,8 +8,10 @@ const SPREADSHEET_ERRORS: [&str; 13] = [
 /// Never a real value, even among other text. Case matters: Null and Nan are names.
 const IN_TEXT: [&str; 8] = ["N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N"];
 /// Missing among numbers, dates and booleans, in any case, but possibly meant among text.
-const AMONG_VALUES: [&str; 15] =
-    ["na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none", "-", "--", "–", "—", "?", "."];
+const AMONG_VALUES: [&str; 19] = [
+    "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none", "-", "--", "–", "—", "?", ".", "..", "...",
+    "…", ":",
+];
 /// The longest of all these.
 pub const LONGEST: usize = 7;
 
@@ -25,6 +27,14 @@ pub fn is_marker(cell: &str) -> bool {
     (cell.len() <= LONGEST
         && (is_marker_in_text(cell) || AMONG_VALUES.iter().any(|word| word.eq_ignore_ascii_case(cell))))
         || is_dash()
+}
+
+/// Whether `pd.read_csv` takes a cell for missing, in any column.
+pub fn is_known_to_pandas(cell: &str) -> bool {
+    matches!(
+        cell,
+        "NA" | "N/A" | "n/a" | "#N/A" | "#NA" | "<NA>" | "NULL" | "null" | "None" | "NaN" | "nan" | "-nan" | "-NaN"
+    )
 }
 
 /// The markers met in a column, and how often.
@@ -55,8 +65,7 @@ impl Markers {
 
     /// Whether there is one that `pd.read_csv` takes for text.
     pub fn unknown_to_pandas(&self) -> bool {
-        let known = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "NaN", "nan", "-nan", "-NaN"];
-        self.words.iter().any(|word| !known.contains(&word.as_str()))
+        self.words.iter().any(|word| !is_known_to_pandas(word))
     }
 
     /// The sentence that reports them.

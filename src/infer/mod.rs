@@ -25,6 +25,8 @@ pub struct Hints {
     pub order: Option<Order>,
     /// The format has numbers and booleans of its own, so its text is only tried as dates and times.
     pub temporal_only: bool,
+    /// Semicolons separate the cells, as they do where a point marks thousands.
+    pub semicolons: bool,
 }
 
 impl Hints {
@@ -41,11 +43,14 @@ impl Hints {
     }
 
     /// Whether a reading leaves nothing to choose. With no other evidence `1.234` has a decimal point, as in any
-    /// clean file, but `1,234` could be either.
+    /// clean file, unless semicolons or a euro sign cast doubt on it. `1,234` could always be either.
     pub fn settle(self, reading: &Reading) -> bool {
         !reading.is_doubtful()
             || match reading.spelling {
-                Spelling::Number(mark, _) => self.mark.map_or(!reading.seen.has(Seen::GROUPED), |known| known == mark),
+                Spelling::Number(mark, unit) => {
+                    let is_usual = !(reading.seen.has(Seen::GROUPED) || self.semicolons || unit == Some("€"));
+                    self.mark.map_or(is_usual, |known| known == mark)
+                }
                 _ => self.order.is_some(),
             }
     }

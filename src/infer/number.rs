@@ -120,7 +120,9 @@ fn unsigned(text: &[u8], negative: bool, mark: Mark, seen: &mut Seen) -> Option<
     let size = if end == text.len() && whole + decimals <= EXACT_DIGITS {
         mantissa as f64 / POWERS_OF_TEN[decimals]
     } else {
-        long_float(text, whole, has_mark, end)?
+        let size = long_float(text, whole, has_mark, end)?;
+        seen.add_if(!has_mark && matches!(text[whole..], [b'E', b'0'..=b'9', ..]), Seen::CODE);
+        size
     };
     let could_be_thousands = decimals == 3 && end == text.len() && (1..=3).contains(&whole) && text[0] != b'0';
     seen.add_if(has_mark, if could_be_thousands { Seen::DOUBTFUL } else { Seen::DECISIVE });

@@ -96,7 +96,9 @@ impl Reading {
                 Spelling::Boolean => has(Seen::DECISIVE),
                 // Beside 5%, 0.05 may or may not mean the same.
                 Spelling::Number(_, Some("%" | "‰")) if has(Seen::BARE) => false,
-                Spelling::Number(..) => has(Seen::DECISIVE) || !has(Seen::ADDRESS),
+                Spelling::Number(..) => {
+                    has(Seen::DECISIVE) || !(has(Seen::ADDRESS) || (has(Seen::CODE) && !has(Seen::DOUBTFUL)))
+                }
                 _ => !(has(Seen::ZONED) && has(Seen::LOCAL)),
             }
     }
@@ -164,13 +166,18 @@ impl Parsed {
         for whole in cells {
             let cell = match whole {
                 [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] | [] => whole,
-                _ => std::str::from_utf8(whole).ok()?.trim().as_bytes(),
+                _ => {
+                    let cell = std::str::from_utf8(whole).ok()?.trim().as_bytes();
+                    seen.add_if(cell.len() != whole.trim_ascii().len(), Seen::ODD_SPACES);
+                    cell
+                }
             };
             let word = if cell.is_empty() { None } else { parse(cell, &mut seen, &mut self.words) };
             if word.is_none() {
                 if !cell.is_empty() {
                     self.reading.markers.add(std::str::from_utf8(cell).ok().filter(|text| missing::is_marker(text))?);
                 }
+                seen.add_if(cell.len() != whole.len(), Seen::ODD_SPACES);
                 // Rows with values are only accounted for here and at the end, which keeps their path short.
                 self.nulls.append_n_non_nulls(self.words.len() - self.nulls.len());
                 self.nulls.append_null();

@@ -33,6 +33,10 @@ impl Seen {
     pub const SHORT_YEAR: Self = Self(1 << 12);
     /// A moment whose offset from UTC is not zero.
     pub const SHIFTED: Self = Self(1 << 13);
+    /// A number that could as well be a code, as `12E5` could.
+    pub const CODE: Self = Self(1 << 14);
+    /// Spaces that pandas does not pass over: no-break ones, or any in a missing value.
+    pub const ODD_SPACES: Self = Self(1 << 15);
 
     /// Whether this was observed.
     #[inline]

@@ -291,7 +291,8 @@ impl Cursor<'_> {
             return Some(0);
         }
         let sign = if self.skip(b'-') { -1 } else { self.skip(b'+').then_some(1)? };
-        let hours = self.digits(1, 2).filter(|&hours| hours < 24)?;
+        // No zone lies further out, and 12:00-13:30 is a span of time.
+        let hours = self.digits(1, 2).filter(|&hours| hours <= if sign < 0 { 12 } else { 14 })?;
         let has_minutes = self.skip(b':') || !self.0.is_empty();
         let minutes = if has_minutes { self.digits(2, 2).filter(|&minutes| minutes < 60)? } else { 0 };
         Some(sign * i64::from(hours * 3600 + minutes * 60))

@@ -27,7 +27,7 @@ pub enum Source {
     Text,
     /// A sheet, where people type numbers and missing values as text too.
     Sheet,
-    /// SQLite or JSON, whose text is meant as text unless it spells a date.
+    /// A database or JSON, whose text is meant as text unless it spells a date.
     Records,
 }
 
@@ -93,9 +93,10 @@ impl DraftColumn {
             || self.cell_text(row).is_some_and(|text| !matches!(shape(text.as_bytes()), Shape::Text | Shape::Missing))
     }
 
-    /// Each cell's number, if it is or spells one.
-    pub fn numbers(&self, rows: usize) -> Vec<Option<f64>> {
+    /// The number that each of the first `rows` cells is or spells, under the mark that explains the most of them.
+    pub fn numbers(&self, rows: usize, likely: Option<Mark>) -> Vec<Option<f64>> {
         if let Some((array, _)) = &self.parsed {
+            let array = array.slice(0, rows);
             let whole =
                 array.as_primitive_opt::<Int64Type>().map(|ints| ints.iter().map(|int| Some(int? as f64)).collect());
             let floats = || Some(array.as_primitive_opt::<Float64Type>()?.iter().collect());
@@ -109,8 +110,9 @@ impl DraftColumn {
             };
             (0..rows).map(number).collect::<Vec<_>>()
         };
-        let (point, comma) = (under(Mark::Point), under(Mark::Comma));
-        if comma.iter().flatten().count() > point.iter().flatten().count() { comma } else { point }
+        let marks = if likely == Some(Mark::Comma) { [Mark::Comma, Mark::Point] } else { [Mark::Point, Mark::Comma] };
+        let [first, other] = marks.map(under);
+        if other.iter().flatten().count() > first.iter().flatten().count() { other } else { first }
     }
 
     fn retain(&mut self, keep: &[bool]) -> Result<()> {
@@ -160,9 +162,12 @@ impl Draft {
         report.set_aside(Reason::Empty, numbers.gaps(first, self.rows, last_blank), None);
         report.plain_read_differs.extend(match header.number {
             0 => Some("it has no header".into()),
-            number if !titles.is_empty() => Some(format!("the header is in row {number}")),
+            number if titles.first().is_some_and(|&title| title < number) => {
+                Some(format!("the header is in row {number}"))
+            }
             number => (number != header.last_number).then(|| "the header takes several rows".into()),
         });
+        report.plain_read_differs.extend(header.is_padded.then(|| "column names keep stray spaces".into()));
         self.numbers = Some(numbers);
     }
 
@@ -173,13 +178,21 @@ impl Draft {
 
     /// The table, and the numbers in order of the rows that were set aside here.
     pub fn finish_with(mut self, options: &Options, as_text: AsText<'_>) -> Result<(Table, Vec<usize>)> {
-        let hints = Hints { temporal_only: self.source == Source::Records, ..options.hints };
-        let unsettled = |column: &DraftColumn, hints: Hints| {
-            column.text.is_none() && column.parsed.as_ref().is_none_or(|(_, reading)| !hints.settle(reading))
+        let delimiter = self.report.info.delimiter;
+        let hints = Hints {
+            temporal_only: self.source == Source::Records,
+            semicolons: delimiter == Some(';'),
+            ..options.hints
         };
-        let fetch = |draft: &mut Self, hints: Hints, keep: Option<&[bool]>| -> Result<()> {
+        // A column that is sure of its decimal mark speaks for those that are not.
+        let informed = |draft: &Self| Hints { mark: hints.mark.or_else(|| typing::file_mark(&draft.columns)), ..hints };
+        let unsettled = |column: &DraftColumn, informed: Hints| {
+            let is_settled = |(_, reading): &(_, Reading)| hints.settle(reading) && informed.settle(reading);
+            column.text.is_none() && !column.parsed.as_ref().is_some_and(is_settled)
+        };
+        let fetch = |draft: &mut Self, informed: Hints, keep: Option<&[bool]>| -> Result<()> {
             let wanted: Vec<usize> =
-                (0..draft.columns.len()).filter(|&at| unsettled(&draft.columns[at], hints)).collect();
+                (0..draft.columns.len()).filter(|&at| unsettled(&draft.columns[at], informed)).collect();
             if draft.source == Source::Text && !wanted.is_empty() {
                 for (&at, text) in wanted.iter().zip(as_text(&wanted)?) {
                     draft.columns[at].text = Some(keep.map_or(Ok(text.clone()), |keep| retain(&text, keep))?);
@@ -188,14 +201,17 @@ impl Draft {
             }
             Ok(())
         };
-        fetch(&mut self, hints, None)?;
-        let (keep, removed) = self.set_extras_aside()?;
+        let early = informed(&self);
+        fetch(&mut self, early, None)?;
+        let (keep, removed) = self.set_extras_aside(early.mark)?;
         if !options.keep_text {
             self.columns.par_iter_mut().for_each(|column| typing::parse(column, hints));
         }
-        // A column that is sure of its decimal mark speaks for those that are not.
-        let hints = Hints { mark: hints.mark.or_else(|| typing::file_mark(&self.columns)), ..hints };
+        let hints = informed(&self);
         fetch(&mut self, hints, keep.as_deref())?;
+        if delimiter == Some(',') && options.hints.mark.is_none() {
+            self.report.warnings.extend(typing::comma_warning(&self.columns));
+        }
         self.drop_margins();
         let (rows, source) = (self.rows, self.source);
         let settle = |column| typing::settle(column, rows, (!options.keep_text).then_some(hints), source);
@@ -212,9 +228,9 @@ impl Draft {
     }
 
     /// Removes totals and the like. Gives which rows were kept, if not all, and the numbers of the others.
-    fn set_extras_aside(&mut self) -> Result<(Option<Vec<bool>>, Vec<usize>)> {
+    fn set_extras_aside(&mut self, mark: Option<Mark>) -> Result<(Option<Vec<bool>>, Vec<usize>)> {
         let Some(numbers) = &self.numbers else { return Ok((None, Vec::new())) };
-        let found = extras::find(&Rows { columns: &self.columns, count: self.rows, numbers });
+        let found = extras::find(&Rows { columns: &self.columns, count: self.rows, numbers, mark });
         let list = |rows: &[usize]| RowList::from(rows.iter().map(|&row| numbers.get(row)));
         let mut removed = Vec::new();
         for (reason, rows) in found.set_aside.iter().filter(|(_, rows)| !rows.is_empty()) {
@@ -226,17 +242,22 @@ impl Draft {
         }
         if !found.doubtful_totals.is_empty() {
             self.report.warnings.push(format!(
-                "Kept {}, labelled as a total but not equal to the sums of the other rows. If it is one, leave it out of sums.",
+                "Kept {}, labelled as a total but not proved one by the numbers. If it is one, leave it out of sums.",
                 list(&found.doubtful_totals).describe()
             ));
         }
+        self.report.warnings.extend(found.summary.map(|row| {
+            format!("Kept {}, which seems to sum up the other rows. If it does, leave it out.", list(&[row]).describe())
+        }));
         if removed.is_empty() {
             return Ok((None, removed));
         }
         removed.sort_unstable();
         removed.dedup();
         let mut keep = vec![true; self.rows];
-        removed.iter().for_each(|&row| keep[row] = false);
+        for &row in &removed {
+            keep[row] = false;
+        }
         self.rows -= removed.len();
         let removed = removed.into_iter().map(|row| numbers.get(row)).collect();
         self.columns.par_iter_mut().try_for_each(|column| column.retain(&keep))?;

@@ -23,8 +23,10 @@ pub enum Difference {
     NumbersAsText,
     /// It would turn digit strings into numbers.
     DigitsAsNumbers,
-    /// It would take the code NA for a missing value.
-    LosesNa,
+    /// It would take the label NA or None for a missing value.
+    LosesLabel,
+    /// It would take a word for a missing value for a label.
+    KeepsMarker,
     /// It would round large integers, because some are missing.
     RoundsIntegers,
     /// It would keep labels apart that differ only in spaces.
@@ -48,6 +50,22 @@ pub fn file_mark(columns: &[DraftColumn]) -> Option<Mark> {
         _ => None,
     });
     marks.next().filter(|&first| marks.all(|mark| mark == first))
+}
+
+/// Between commas, a decimal comma is rare enough that `1,2` may be a survey's list of choices.
+pub fn comma_warning(columns: &[DraftColumn]) -> Option<String> {
+    let has_commas = |column: &&DraftColumn| {
+        column.parsed.as_ref().is_some_and(|(_, reading)| {
+            reading.spelling == Spelling::Number(Mark::Comma, None) && reading.seen.has(Seen::FRACTION)
+        })
+    };
+    let names: Vec<_> = columns.iter().filter(has_commas).map(|column| &column.name).collect();
+    (!names.is_empty()).then(|| {
+        let names = quoted_list(&names);
+        format!(
+            "Commas in {names} were read as decimal marks. If they are not, set read_options {{\"decimal\": \".\"}}."
+        )
+    })
 }
 
 /// The finished column. Without `hints`, text stays as it is written.
@@ -119,22 +137,27 @@ fn finish_text(column: &mut Column, doubt: Option<String>, source: Source, is_mi
     if source != Source::Records {
         let tidied = labels::tidy(&column.array);
         (column.array, column.warnings) = (tidied.array, tidied.warnings);
-        difference =
-            tidied.keeps_na.then_some(Difference::LosesNa).or(tidied.respelled.then_some(Difference::KeepsSpaces));
+        let found = [
+            (tidied.pandas_loses_label, Difference::LosesLabel),
+            (tidied.pandas_keeps_marker, Difference::KeepsMarker),
+            (tidied.respelled, Difference::KeepsSpaces),
+        ];
+        difference = found.into_iter().find_map(|(holds, difference)| holds.then_some(difference));
     }
     let texts = Texts::of(&column.array)?;
     let explain =
         || (source != Source::Records || is_mixed).then(|| leftover::explain(texts.rows(), |row| texts.get(row)))?;
     let mixed = || is_mixed.then(|| "Kept as text: its cells are of several types.".to_owned());
-    let is_digits = |text: &str| text.trim_start_matches('+').bytes().all(|byte| byte.is_ascii_digit());
-    let all_digits = texts.iter().flatten().next().is_some() && texts.iter().flatten().all(is_digits);
+    let mut values = texts.iter().flatten().peekable();
+    let all_digits = values.peek().is_some() && values.all(|text| text.parse::<f64>().is_ok());
     column.warnings.extend(doubt.or_else(explain).or_else(mixed));
     all_digits.then_some(Difference::DigitsAsNumbers).or(difference)
 }
 
 fn parsed_difference(array: &ArrayRef, reading: &Reading) -> Option<Difference> {
-    let Spelling::Number(mark, _) = reading.spelling else { return None };
-    if mark == Mark::Comma || reading.seen.has(Seen::DRESSED) || reading.markers.unknown_to_pandas() {
+    let has_odd_gaps = reading.markers.unknown_to_pandas() || reading.seen.has(Seen::ODD_SPACES);
+    let Spelling::Number(mark, _) = reading.spelling else { return has_odd_gaps.then_some(Difference::KeepsMarker) };
+    if mark == Mark::Comma || reading.seen.has(Seen::DRESSED) || has_odd_gaps {
         return Some(Difference::NumbersAsText);
     }
     let ints = array.as_primitive_opt::<Int64Type>().filter(|ints| ints.null_count() > 0)?;
@@ -146,7 +169,8 @@ pub fn describe_differences(columns: &[Column], differences: &[Option<Difference
     let phrases = [
         (Difference::NumbersAsText, "numbers stay text or change"),
         (Difference::DigitsAsNumbers, "leading zeros or digits are lost"),
-        (Difference::LosesNa, "the value NA becomes missing"),
+        (Difference::LosesLabel, "the value None or NA becomes missing"),
+        (Difference::KeepsMarker, "missing values stay text"),
         (Difference::RoundsIntegers, "large integers are rounded"),
         (Difference::KeepsSpaces, "labels keep stray spaces"),
     ];

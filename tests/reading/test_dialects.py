@@ -14,7 +14,7 @@ def joined(delimiter=",", end="\n"):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_delimiters_and_line_ends(read, delimiter, end):
     table = read(joined(delimiter, end))
-    assert (table.data, table.info["delimiter"], table.said) == (PEOPLE, delimiter, "")
+    assert (table.data, table.info["delimiter"], bool(table.said)) == (PEOPLE, delimiter, delimiter == " ")
 
 
 @pytest.mark.parametrize(

@@ -155,3 +155,67 @@ def test_rows_of_bare_delimiters(read):
 def test_totals_are_found_in_text_that_stays_as_written(read):
     table = read('item;cost\nA;1.000,50\nB;2,25\nSumme;"1.002,75"\n', infer_types=False)
     assert table.data == {"item": ["A", "B"], "cost": ["1.000,50", "2,25"]}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["item", "size"], ["shirt", "M"], ["shoe", 42], ["boot", 44], ["sock", 40]],
+        [["name", "rank"], ["Ada", "#1"], ["Bo", 2], ["Cy", 3]],
+        [["name", "score"], ["Ada", "(absent)"], ["Bo", 2], ["Cy", 3]],
+        [["id", "a", "b", "c"], ["x", "<0.1", "<0.5", "ND"], ["y", 1, 2, 3], ["z", 4, 5, 6]],
+        [["#", "name"], ["#1", "Ada"], [2, "Bo"]],
+        [["title", "year"], ["Up", 2009], ["Big", 1988], ["Her", 2013], ["The Good the Bad and the Ugly", None]],
+        [["title", "n"], ["Up", 1], ["Big", 2], ["End of Days", None]],
+        [["title", "stars"], ["Up", 2], ["Big", 3], ["Total Recall", 5]],
+        [["dish", "n"], ["Dim Sum", 5], ["Rice", 2], ["Soup", 3]],
+        [["eclipse", "n"], ["total", 2], ["total", 3], ["partial", 1], ["partial", 1]],
+        [["item", "10", "20", "30"], ["a", 1.5, 2.5, 3.5], ["b", 2.5, 3.5, 4.5], ["c", 1, 2.5, 3]],
+        [["name", "25%", "50%", "75%"], ["a", 1.5, 2.5, 3.5], ["b", 2.5, 3.5, 4.5]],
+        [["0", "1"], [5.1, 3.2], [6.2, 4.4], [7.5, 1.2]],
+        [["id", "1", "2"], [1, 5, 6], [2, 7, 8]],
+    ],
+)
+def test_what_only_resembles_units_notes_totals_or_data_stays_in_place(read_rows, rows):
+    table = read_rows(rows)
+    assert (list(table.data), len(table.table), table.aside) == (rows[0], len(rows) - 1, {})
+
+
+def test_a_series_that_pandas_saved(read):
+    assert read(",0\na,5\nb,6\n").data == {"column_1": ["a", "b"], "0": [5, 6]}
+
+
+def test_a_header_of_nothing_but_numbers_is_reported(read):
+    assert '{"header_row": 0}' in read("0,1\n0.1,0.99\n0.2,0.98\n0.3,0.96\n").said
+
+
+def test_a_gap_within_a_small_table(read_rows):
+    table = read_rows([["name", "score"], ["Ada", 1], [], ["Bo", "absent"], ["Cy", 3], ["Di", 4]])
+    assert table.data["name"] == ["Ada", "Bo", "Cy", "Di"]
+
+
+def test_a_surveys_choices_under_its_questions(read_rows):
+    table = read_rows([["id", "Colours?", None], [None, "Red", "Blue"], [11, "Red", None], [12, "Red", "Blue"]])
+    assert (list(table.data), len(table.table)) == (["id", "Colours? Red", "Colours? Blue"], 2)
+
+
+def test_numbered_footnotes(read_rows):
+    table = read_rows([HEADER, *BODY, [], [1, "Provisional figures for May"], [2, "Revised in March"]])
+    assert (table.data, table.aside["footnote"]) == (DATA, [6, 7])
+
+
+@pytest.mark.parametrize("label", ["Total", "All", "TOTAL\u00a0", "Total(1)"])
+def test_a_total_with_a_rate_and_rounded_shares(read_rows, label):
+    rows = [["k", "n", "rate", "share"], ["a", 100, 5, 33.3], ["b", 200, 8, 66.6], [label, 300, 7, 100]]
+    assert read_rows(rows).aside == {"total": [4]}
+
+
+def test_subtotals_above_their_blocks(read_rows):
+    table = read_rows([["k", "n"], ["Total", 60], ["a", 10], ["b", 50], ["Total", 70], ["a", 20], ["b", 50]])
+    assert table.aside == {"total": [2, 5]}
+
+
+@pytest.mark.parametrize("last", [[None, 16, 38.25], ["Average", None, 12.75]])
+def test_a_summary_without_a_totals_label_stays_with_a_warning(read_rows, last):
+    table = read_rows([HEADER, *BODY, last])
+    assert (len(table.table), "Kept row 5" in table.said) == (4, True)

@@ -1,10 +1,20 @@
 //! Where the table is among the rows of a text file or sheet: `header` finds its top, and `extras` the rows further
 //! down that are not data. Both serve every format that has a layout.
 
+mod columns;
 pub mod extras;
 pub mod header;
+mod locate;
+mod notes;
+mod row;
+mod totals;
 
 use crate::table::report::RowList;
+
+/// Whether a cell is part of a line drawn with characters.
+fn is_drawn(text: &str) -> bool {
+    text.contains(['-', '=']) && text.bytes().all(|byte| b"-=+: ".contains(&byte))
+}
 
 /// The number that a spreadsheet would show for each row of a table. Only the jumps are stored.
 #[derive(Clone, Debug, Default)]

@@ -285,7 +285,9 @@ impl Body {
             self.note(&part, job.first_row + self.records);
         }
         self.columns.par_iter_mut().zip(pieces).for_each(|(column, pieces)| {
-            pieces.into_iter().for_each(|piece| column.append(piece));
+            for piece in pieces {
+                column.append(piece);
+            }
             reserve_times.inspect(|&times| column.reserve_times(times));
         });
         Ok(())

@@ -2,6 +2,7 @@
 
 mod body;
 mod chunk;
+mod doubts;
 mod sniff;
 mod split;
 
@@ -51,6 +52,8 @@ struct Start {
     body_offset: usize,
     /// Whether there is a `sep=` line.
     names_delimiter: bool,
+    /// What was done about a header with more or fewer cells than the rows.
+    misfit: Option<String>,
     plans: Vec<Plan>,
 }
 
@@ -79,7 +82,9 @@ pub fn read(stream: &Stream, options: &Options, extent: Extent, progress: &Progr
     let rows = body.rows;
     let as_text = |wanted: &[usize]| {
         let mut plans = vec![Plan::Skip; start.plans.len()];
-        wanted.iter().for_each(|&column| plans[column] = Plan::Text(true));
+        for &column in wanted {
+            plans[column] = Plan::Text(true);
+        }
         let again = stream.text(decoding, progress, |text| {
             let mut text = text.take(length as u64);
             io::copy(&mut text.by_ref().take(start.body_offset as u64), &mut io::sink())?;
@@ -101,12 +106,22 @@ fn read_head(text: &mut dyn Read, options: &Options) -> Result<(Vec<u8>, bool)> 
         head.reserve(wanted);
         let is_last = text.take(wanted as u64).read_to_end(&mut head)? < wanted;
         super::format::check_is_text(&head)?;
-        let lines = memchr::memchr_iter(b'\n', &head).count().max(memchr::memchr_iter(b'\r', &head).count());
+        let is_row = |line: &&[u8]| !line.is_empty() && !sniff::is_comment(line);
+        let ended = head
+            .split_inclusive(|byte| b"\n\r".contains(byte))
+            .filter(|line| line.ends_with(b"\n") || line.ends_with(b"\r"));
+        let lines = ended
+            .map(<[u8]>::trim_ascii_end)
+            .filter(is_row)
+            .take(HEAD_LINES.saturating_add(options.header_row.unwrap_or(0)))
+            .count();
         let lines = lines.saturating_sub(options.header_row.unwrap_or(0));
-        if is_last || lines >= HEAD_LINES || (lines >= 2 && head.len() >= LARGE_HEAD_BYTES) {
+        let has_lines = || memchr::memchr2_iter(b'\n', b'\r', &head).nth(3).is_some();
+        if is_last || lines >= HEAD_LINES || (head.len() >= LARGE_HEAD_BYTES && (lines >= 2 || has_lines())) {
             return Ok((head, is_last));
         }
-        limits::check_columns(memchr::memchr3_iter(b',', b';', b'\t', &head).count() / (lines + 1) / 8)?;
+        let line_ends = memchr::memchr2_iter(b'\n', b'\r', &head).count();
+        limits::check_columns(memchr::memchr3_iter(b',', b';', b'\t', &head).count() / (line_ends + 1) / 8)?;
         body::check_unfinished(&head, Shape { dialect: Dialect::plain(b','), width: 1 })?;
     }
 }
@@ -129,12 +144,15 @@ fn visit_head(
         && !header::has_seen_enough(rows.saturating_sub(extra), cells)
         && let Some(next) = split::record(window, offset, shape.0, shape.1, &mut record)
     {
+        let is_preamble = rows == 0 && sniff::is_comment(&window.bytes[offset..]);
         (offset, number) = (next, number + 1);
         limits::check_columns(record.cells().len())?;
         record.cells().try_for_each(|cell| limits::check_cell(cell.len()))?;
         let filled = record.cells().filter(|cell| !is_blank(cell)).count();
         if filled > 0 {
-            (rows, cells) = (rows + 1, cells + filled);
+            if !is_preamble {
+                (rows, cells) = (rows + 1, cells + filled);
+            }
             visit(&record, number, offset);
         }
     }
@@ -153,7 +171,10 @@ fn examine(window: Window<'_>, options: &Options) -> Result<Option<Start>> {
     let extra = options.header_row.unwrap_or(0);
     let usual = |widths: &[usize]| sniff::most_common(widths).map(|(width, _)| width);
     let (mut widths, mut rows, mut ends) = (Vec::new(), Vec::new(), Vec::new());
-    visit_head(window, offset, (dialect, None), extra, |record, _, _| widths.push(record.cells().len()))?;
+    visit_head(window, offset, (dialect, None), extra, |record, _, _| {
+        let first = record.cells().next().unwrap_or_default();
+        widths.extend((!sniff::is_comment(first)).then_some(record.cells().len()));
+    })?;
     visit_head(window, offset, (dialect, usual(&widths)), extra, |record, number, end| {
         rows.push(HeadRow::new(number, record.cells().map(|cell| String::from_utf8_lossy(cell).into_owned())));
         ends.push(end);
@@ -166,10 +187,13 @@ fn examine(window: Window<'_>, options: &Options) -> Result<Option<Start>> {
                 .because("no row with a value ends in the first part of the file; a quote may be left open")
         });
     }
-    let header = header::find(&rows, options.header_row)?;
+    let mut header = header::find(&rows, options.header_row)?;
     let (body_offset, first_row) =
         header.rows.checked_sub(1).map_or((offset, 1), |last| (ends[last], rows[last].number + 1));
     let body_width = usual(&rows[header.rows..].iter().map(HeadRow::len).collect::<Vec<_>>()).unwrap_or(1);
+    let starts_quoted = window.bytes.get(body_offset) == Some(&dialect.quote);
+    let may_be_from_r = starts_quoted || b" \t".contains(&dialect.delimiter);
+    let misfit = doubts::fit_names(&mut header, &rows, may_be_from_r);
     // A trailing delimiter on the header alone does not make every row short.
     let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let shape = Shape { dialect, width: body_width.max(named) };
@@ -185,6 +209,7 @@ fn examine(window: Window<'_>, options: &Options) -> Result<Option<Start>> {
         header,
         body_offset,
         names_delimiter: declared.is_some(),
+        misfit,
         plans,
     }))
 }
@@ -233,8 +258,12 @@ fn finish(
         report.plain_read_differs.push("it has rows of bare delimiters".into());
     }
     let width = start.job.shape.width;
-    if width > start.header.names.len() && start.header.rows > 0 {
-        report.plain_read_differs.push("its rows have more cells than its header".into());
+    if let Some(misfit) = &start.misfit {
+        report.warnings.push(misfit.clone());
+        report.plain_read_differs.push("its rows have fewer or more cells than its header".into());
+    }
+    if options.delimiter.is_none() && !start.names_delimiter {
+        report.warnings.extend(doubts::weak_delimiter(start.job.shape));
     }
     let has_overflow = !body.overflow.is_empty();
     let mut columns: Vec<DraftColumn> = body
@@ -250,6 +279,7 @@ fn finish(
         (text.rows()..body.rows).for_each(|_| text.push(None));
         DraftColumn::text(text.finish())
     }));
+    report.warnings.extend(doubts::swallowed_rows(&columns, start.job.shape, &body.numbers));
     let mut draft = Draft::new(columns, body.rows, Source::Text, report);
     draft.lay_out(&start.header, body.numbers, body.last_padding);
     let (mut table, removed) = draft.finish_with(options, as_text)?;

@@ -35,14 +35,16 @@ struct Trial {
     clutter: f64,
     /// The share of records that have a number, date or boolean.
     typed: f64,
-    /// Whether every record after the first starts with the same cell.
-    same_start: bool,
+    /// Whether every record after the first starts with the same cell, or ends with it.
+    same_edge: bool,
+    /// Whether a space follows every delimiter, as in prose.
+    spaced: bool,
 }
 
 impl Trial {
     fn run(window: Window<'_>, start: usize, dialect: Dialect) -> Self {
         let (mut at, mut record) = (start, Record::default());
-        let (mut widths, mut starts) = (Vec::new(), Vec::new());
+        let (mut widths, mut edges, mut spaced) = (Vec::new(), Vec::new(), true);
         let (mut cells_seen, mut quoted, mut repaired, mut clutter, mut typed) = (0, 0, 0, 0.0, Vec::new());
         while !has_seen_enough(widths.len(), cells_seen) && at < window.bytes.len() {
             let is_comment = is_comment(&window.bytes[at..]);
@@ -53,7 +55,8 @@ impl Trial {
             }
             let cells = record.cells().take(SAMPLE_CELLS);
             widths.push(record.cells().len());
-            starts.push(cells.clone().next().unwrap_or_default().to_vec());
+            edges.push([cells.clone().next(), cells.clone().next_back()].map(|cell| cell.unwrap_or_default().to_vec()));
+            spaced &= cells.clone().skip(1).all(|cell| cell.starts_with(b" "));
             cells_seen += record.cells().len().max(2);
             quoted += record.quoted;
             repaired += usize::from(record.repaired);
@@ -77,7 +80,8 @@ impl Trial {
             repaired,
             clutter: share(clutter),
             typed: share(typed.iter().filter(|&&typed| typed).count() as f64),
-            same_start: starts.len() > 2 && starts[1..].iter().all(|cell| *cell == starts[1]),
+            same_edge: edges.len() > 2 && (0..2).any(|side| edges[1..].iter().all(|row| row[side] == edges[1][side])),
+            spaced,
         }
     }
 
@@ -99,8 +103,8 @@ impl Trial {
         let quoted_cells = self.first_width > 1 && self.quoted > self.records && self.repaired * 10 < self.records;
         quoted_cells
             || (regular
-                && ((self.typed >= 0.5 && !(self.same_start && self.width == 2))
-                    || (self.width > 2 && self.records > 2)))
+                && ((self.typed >= 0.5 && !(self.same_edge && self.width == 2))
+                    || (self.width > 2 && self.records > if self.dialect.delimiter == b' ' { 5 } else { 2 })))
     }
 }
 
@@ -118,8 +122,9 @@ fn is_typed(cell: &[u8]) -> bool {
     !matches!(shape(cell), Shape::Text | Shape::Missing)
 }
 
-fn is_comment(line: &[u8]) -> bool {
-    matches!(line, [b'#', b' ' | b'#' | b'\n' | b'\r', ..] | [b'`', b'`', b'`', ..])
+/// Whether a line is surely a comment.
+pub fn is_comment(line: &[u8]) -> bool {
+    matches!(line, [b'#', b' ' | b'#' | b'\n' | b'\r', ..] | [b'`', b'`', b'`', ..]) && !line.starts_with(b"# of ")
 }
 
 /// The most common of some widths and how often it occurs; the wider on a tie.
@@ -156,13 +161,17 @@ pub fn dialect(window: Window<'_>, start: usize, delimiter: Option<u8>) -> Diale
     }
     // Decimal commas and times are single values, though they could be split.
     let whole = Trial::run(window, start, Dialect::plain(NO_DELIMITER));
-    if whole.typed >= 0.5 && best.is_none_or(|best| best.first_width == 1) {
+    if whole.typed >= 0.5 && best.is_none_or(|best| best.first_width == 1 || (best.spaced && best.width == 1)) {
         return whole.dialect;
     }
+    // So are `Smith, John` and the like under one name.
+    let best = best.filter(|best| !(best.spaced && best.first_width == 1 && best.typed == 0.0));
     let is_prose =
         |delimiter| delimiter == b':' && [b": ", b":/"].iter().any(|pair| memmem::find(text, *pair).is_some());
-    let unusual =
-        || [b':', b' '].into_iter().filter(|byte| present(byte) && !is_prose(*byte)).map(with).find(Trial::convinces);
+    let unusual = || {
+        let trials = b" :^~".iter().copied().filter(|byte| present(byte) && !is_prose(*byte)).map(with);
+        trials.filter(Trial::convinces).max_by_key(|trial| trial.quoted)
+    };
     match best {
         Some(best) if best.width > 1 && best.agreement >= 0.6 => best.dialect,
         _ => unusual().or(best).map_or(whole.dialect, |trial| trial.dialect),

@@ -14,6 +14,8 @@ pub const NO_DELIMITER: u8 = 0xff;
 const STRAY_CANDIDATES: usize = 16;
 /// How far a cell with unescaped quotes may reach past its line.
 const SLOPPY_CELL_BYTES: usize = 16 << 10;
+/// And over how many lines, which bounds the cost of a file whose every line is like that.
+const SLOPPY_CELL_LINES: usize = 16;
 
 /// How a file writes its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,9 +118,12 @@ pub fn record(
     let escaped = Rules { dialect: Dialect { backslash: true, ..dialect }, ..strict };
     let strays = (0..STRAY_CANDIDATES).map(|stray| Rules { stray: Some(stray), ..strict });
     let mut repairs = [escaped, sloppy, Rules { inner: Inner::Bare, ..strict }].into_iter().chain(strays);
-    let near =
-        if reach < window.bytes.len() { Window { bytes: &window.bytes[..reach], is_last: false } } else { window };
-    let repaired = repairs.find_map(|rules| fits(line, rules)).or_else(|| fits(near, sloppy));
+    let near = || {
+        let bytes = &window.bytes[start..reach.min(window.bytes.len())];
+        let end = memchr::memchr2_iter(b'\n', b'\r', bytes).nth(SLOPPY_CELL_LINES).map_or(reach, |at| start + at + 1);
+        if end < window.bytes.len() { Window { bytes: &window.bytes[..end], is_last: false } } else { window }
+    };
+    let repaired = repairs.find_map(|rules| fits(line, rules)).or_else(|| fits(near(), sloppy));
     repaired.or_else(|| split(line, start, sloppy, out).ok()).or_else(|| {
         let unquoted = Rules { dialect: Dialect { quote: NO_DELIMITER, ..dialect }, ..strict };
         split(line, start, unquoted, out).ok()
