@@ -11,8 +11,8 @@ BINS = 12
 
 
 def _correlated(numeric):
-    """An identifier is left out, as ours leaves it out."""
-    return list(combinations([name for name in numeric if name != "order_id"], 2))
+    """Keys are left out, as ours leaves them out."""
+    return list(combinations([name for name in numeric if not name.endswith("_id")], 2))
 
 
 def ours(pmc, path):

@@ -17,7 +17,11 @@ use crate::table::text::Texts;
 use crate::table::{Table, json};
 
 /// A bitmap beats hashing up to this many bits for each row.
-const BITS_PER_ROW: u64 = 64;
+const BITS_PER_ROW: u64 = 160;
+/// A larger bitmap would outgrow the processor's cache.
+const BITMAP_BITS: u64 = 1 << 26;
+/// Adding this to a smaller double leaves its nearest integer in the low bits, where `round` would be a call.
+const ROUNDER: f64 = (3u64 << 51) as f64;
 /// With this many bits for each row, about one unique value in eight shares its bit.
 const FILTER_BITS_PER_ROW: usize = 8;
 /// How many rows show whether a column's values are mostly different.
@@ -76,6 +80,12 @@ fn float_key(value: f64) -> u64 {
     (value + 0.0).to_bits()
 }
 
+/// An integer that stands for `value * scale`, in the same order and as far from its neighbours.
+#[inline]
+fn scaled(value: f64, scale: f64) -> i64 {
+    (value * scale + ROUNDER).to_bits() as i64
+}
+
 /// The rows that have a value.
 #[derive(Clone, Copy)]
 pub struct Present<'a> {
@@ -105,6 +115,19 @@ impl<'a> Present<'a> {
         }
     }
 
+    /// The power of ten that makes every value an integer, as for prices and readings with a few decimals.
+    /// Each value is checked to come back from its integer, so different values have different integers.
+    fn decimal_scale(self, values: &[f64]) -> Option<f64> {
+        let fits = |value: f64, scale: f64| {
+            ((value * scale + ROUNDER - ROUNDER) / scale == value) & ((value * scale).abs() < ROUNDER / 4.0)
+        };
+        let start = || self.runs().flatten().take(64).map(|row| values[row]);
+        let scale =
+            (0..8).map(|decimals| 10f64.powi(decimals)).find(|&scale| start().all(|value| fits(value, scale)))?;
+        let all_fit = |values: &[f64]| values.iter().fold(true, |all, &value| all & fits(value, scale));
+        self.runs().all(|run| values[run].chunks(TRIAL_ROWS).all(all_fit)).then_some(scale)
+    }
+
     /// The least key, and how far above it the greatest lies, if that is less than `limit`.
     fn range(self, key: impl Fn(usize) -> i64, limit: u64) -> Option<(i64, usize)> {
         let (mut least, mut greatest) = (i64::MAX, i64::MIN);
@@ -113,7 +136,7 @@ impl<'a> Present<'a> {
     }
 
     fn count_integers(self, key: impl Fn(usize) -> i64 + Copy) -> usize {
-        let Some((least, span)) = self.range(key, self.rows as u64 * BITS_PER_ROW) else {
+        let Some((least, span)) = self.range(key, (self.rows as u64 * BITS_PER_ROW).min(BITMAP_BITS)) else {
             return self.count_hashed(key);
         };
         let mut bits = vec![0u64; span / 64 + 1];
@@ -184,7 +207,10 @@ pub fn count(array: &dyn Array) -> usize {
     match Keys::of(array, &data) {
         Keys::Narrow(keys) => present.count_integers(|row| keys[row].into()),
         Keys::Wide(keys) => present.count_integers(|row| keys[row]),
-        Keys::Floats(values) => present.count_hashed(|row| float_key(values[row])),
+        Keys::Floats(values) => match present.decimal_scale(values) {
+            Some(scale) => present.count_integers(|row| scaled(values[row], scale)),
+            None => present.count_hashed(|row| float_key(values[row])),
+        },
         Keys::Text(texts) => present.count_hashed(|row| texts.values.value(row)),
         Keys::Rendered(keys) => present.count_hashed(|row| &keys[row]),
     }
@@ -196,7 +222,10 @@ pub fn groups(array: &dyn Array) -> Vec<Group> {
     match Keys::of(array, &data) {
         Keys::Narrow(keys) => present.group_integers(|row| keys[row].into()),
         Keys::Wide(keys) => present.group_integers(|row| keys[row]),
-        Keys::Floats(values) => present.group_hashed(|row| float_key(values[row])),
+        Keys::Floats(values) => match present.decimal_scale(values) {
+            Some(scale) => present.group_integers(|row| scaled(values[row], scale)),
+            None => present.group_hashed(|row| float_key(values[row])),
+        },
         Keys::Text(texts) => present.group_hashed(|row| texts.values.value(row)),
         Keys::Rendered(keys) => present.group_hashed(|row| &keys[row]),
     }

@@ -48,6 +48,11 @@ impl Name {
         Self { whole: words.concat(), words }
     }
 
+    /// Whether it ends in `id`, which no amount's name does.
+    pub fn is_id(&self) -> bool {
+        self.words.last().is_some_and(|word| word == "id")
+    }
+
     /// Whether it ends as the names of keys do.
     pub fn is_key(&self) -> bool {
         self.words.last().is_some_and(|word| KEY_WORDS.contains(&word.as_str()))

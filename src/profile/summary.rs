@@ -12,6 +12,7 @@ use super::correlation::{self, Variable};
 use super::describe::shown;
 use super::distinct::{self, Group};
 use super::issues::{self, EXAMPLE_ROWS, Finder, Issue, Kind, Severity};
+use super::key_names::Name;
 use super::ordered::{Ordered, Spread};
 use super::patterns::{self, Pattern};
 use super::{counts, extremes};
@@ -152,7 +153,9 @@ fn column(column: &Column) -> Result<(ColumnProfile<'_>, Vec<Issue<'_>>)> {
     };
 
     let patterns = patterns::of(&column.name, array, unique_count);
-    let is_identifier = patterns.contains(&Pattern::Identifier);
+    // The size of a key means nothing, so it has no outliers and no correlations.
+    let is_key = patterns.contains(&Pattern::Identifier)
+        || (*array.data_type() == DataType::Int64 && Name::of(&column.name).is_id());
     let mut finder = Finder::new(column);
     finder.any_type(unique_count, &patterns);
     if let Some(texts) = Texts::of(array) {
@@ -170,9 +173,9 @@ fn column(column: &Column) -> Result<(ColumnProfile<'_>, Vec<Issue<'_>>)> {
     }
     if let Some(ordered) = ordered.as_ref().filter(|_| is_number) {
         profile.spread = ordered.spread();
-        let (infinite, outliers) = finder.extremes(ordered, profile.spread.as_ref().filter(|_| !is_identifier));
-        profile.outlier_count = (!is_identifier).then_some(outliers);
-        profile.variable = profile.spread.as_ref().filter(|_| !is_identifier).and_then(|spread| {
+        let (infinite, outliers) = finder.extremes(ordered, profile.spread.as_ref().filter(|_| !is_key));
+        profile.outlier_count = (!is_key).then_some(outliers);
+        profile.variable = profile.spread.as_ref().filter(|_| !is_key).and_then(|spread| {
             let scale = spread.std.filter(|std| std.is_normal())?;
             Some(Variable {
                 array: measured.clone(),

@@ -51,6 +51,11 @@ def test_ordinary_columns_have_none(values):
     assert issues(values) == {}
 
 
+def test_a_key_has_no_outliers_and_no_correlations():
+    profile = pmc.profile(pa.table({"order_id": [*USUAL, 90_000], "n": [*USUAL, 12], "row": range(31)}))
+    assert ([issue["column"] for issue in profile["issues"]], profile["top_correlations"]) == (["row"], [])
+
+
 def test_the_most_serious_come_first():
     table = pa.table({"same": [1] * 32, "gappy": [None, *USUAL, 12], "coded": [-999, -999, *USUAL]})
     found = pmc.profile(table)["issues"]

@@ -21,7 +21,7 @@ SAVED_COLUMNS_CHARS = 300
 
 _CUT_NOTE = "To see the rest, aggregate, filter, take a slice such as .iloc[100:200], or write a file with to_csv."
 _NO_RESULT = (
-    "The code ran but gave nothing back: no 'result' variable was set. "
+    "The code ran but gave nothing back: the 'result' variable is unset or None. "
     "Assign the answer to result, end with an expression, or print it."
 )
 
