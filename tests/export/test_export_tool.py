@@ -172,3 +172,9 @@ def test_a_file_that_takes_no_bytes_fails_with_the_systems_reason(format, rows, 
     columns = _core.Columns.from_arrow(pa.table({"n": pa.arange(0, rows)}))
     with sales.open("rb") as read_only, pytest.raises(OSError, match=os.strerror(errno.EBADF)):
         _core.write_table(columns, rows, format, read_only.fileno(), _core.Progress())
+
+
+def test_what_the_reader_set_aside_is_said_of_a_statement_too(run, tmp_path):
+    (path := tmp_path / "costs.csv").write_text("item,n\na,1\nb,2\nTotal,3\n")
+    reply = run(sql=f"FROM '{path}'")
+    assert (reply["rows_written"], "Set aside row 4" in reply["warnings"][0]) == (2, True)

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
-from pandas_mcp_core.tools.sql import whole_result
+from pandas_mcp_core.tools.sql import run
 from pandas_mcp_core.workspace.call import Call
 
 
@@ -48,7 +48,7 @@ def test_the_caps_are_settings(make_db):
     db = make_db(max_rows=7, max_reply_chars=1000)
     assert len(db.query("FROM range(100)", max_rows=50)["rows"]) == 7
     assert 0 < len(db.query("SELECT repeat('x', 200) FROM range(100)")["rows"]) < 5
-    assert whole_result(db.workspace, Call(), "FROM range(200000)").rows(1, 199_999) == [[199_999]]
+    assert run(db.workspace, Call(), "FROM range(200000)").rows.rows(1, 199_999) == [[199_999]]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from pandas_mcp_core.report.preview import markdown
 from pandas_mcp_core.table import Table
 from pandas_mcp_core.tools.definition import tool
 from pandas_mcp_core.tools.reply import Json, Reply, most_that_fit
-from pandas_mcp_core.tools.sql import whole_result
+from pandas_mcp_core.tools.sql import run, warnings_of
 from pandas_mcp_core.workspace import Workspace
 from pandas_mcp_core.workspace.call import Call
 from pandas_mcp_core.workspace.outputs import OutputFile
@@ -45,7 +45,12 @@ def export_result(
         raise Error("invalid_argument", "Give either source (a dataset name or path) or sql, and not both.")
     label = PurePath(source).name if source else None
     format, name = _format_and_name(format, (filename or "").strip(), label)
-    table = workspace.gate.table(source, call=call) if source else whole_result(workspace, call, sql or "")
+    if source:
+        table = workspace.gate.table(source, call=call)
+        of_reading = table.warnings
+    else:
+        result = run(workspace, call, sql or "")
+        table, of_reading = result.rows, warnings_of(result)
     if not table.columns:
         raise Error("invalid_argument", f"{label or 'The result'} has no columns, so there is nothing to export.")
     rows = min(table.row_count, workspace.settings.max_export_rows or table.row_count)
@@ -61,10 +66,10 @@ def export_result(
             title = PurePath(name).stem.replace("_", " ") if filename else label or "Query result"
             report = Report(title, None if label == title else label, sql, table, rows)
             file.write(report.opening())
-            warnings += _write_rows(call, table, rows, "report_rows", file) + table.warnings
+            warnings += _write_rows(call, table, rows, "report_rows", file) + of_reading
             file.write(report.closing(warnings))
         else:
-            warnings += _write_rows(call, table, rows, format, file) + _lost_units(table) + table.warnings
+            warnings += _write_rows(call, table, rows, format, file) + _lost_units(table) + of_reading
         call.raise_if_cancelled()
     size = file.path.stat().st_size
     if format == "html" and size > HEAVY_REPORT_BYTES:

@@ -54,11 +54,6 @@ def query(
     return Reply(page.fitted(start, limit))
 
 
-def whole_result(workspace: Workspace, call: Call, sql: str) -> Table:
-    """Every row of a statement's result. `run` also tells what it read."""
-    return run(workspace, call, sql).rows
-
-
 def run(
     workspace: Workspace,
     call: Call,
