@@ -10,7 +10,7 @@ import pyarrow as pa
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
-def column_to_pandas(column: pa.ChunkedArray) -> "pd.Series[object]":
+def column_to_pandas(column: pa.ChunkedArray) -> "pd.Series[Any]":
     """Dates become datetime64, so that `.dt` and comparisons with text work. The result may view Arrow's memory."""
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("us"), safe=False)
@@ -22,7 +22,7 @@ def column_to_pandas(column: pa.ChunkedArray) -> "pd.Series[object]":
             column = column.cast(pa.int64()).cast(pa.duration("ns"))
     # Any mapper at all makes pyarrow turn text into Python objects.
     mapper = _NULLABLE.get if column.null_count and column.type in _NULLABLE else None
-    series: pd.Series[object] = column.to_pandas(types_mapper=mapper, integer_object_nulls=True)
+    series: pd.Series[Any] = column.to_pandas(types_mapper=mapper, integer_object_nulls=True)
     return series
 
 

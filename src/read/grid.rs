@@ -34,8 +34,9 @@ impl Grid {
         let used = used_rows(&columns);
         limits::check_shape(used.len(), columns.len(), columns.iter().map(Cells::count).sum())?;
         let above_header = used.partition_point(|&row| row + 1 < options.header_row.unwrap_or(0));
-        let examined =
-            (1..).find(|&rows| header::has_seen_enough(rows, rows * columns.len().div_ceil(4).max(1))).unwrap_or(0);
+        let examined = (1..usize::MAX)
+            .find(|&rows| header::has_seen_enough(rows, rows * columns.len().div_ceil(4).max(1)))
+            .unwrap_or(0);
         let top = &used[..used.len().min(above_header + examined)];
         let header = header::find(&head_rows(&columns, top), options.header_row.filter(|_| !used.is_empty()))?;
 

@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// A file and a position of this reader's own. Clones share the file.
 #[derive(Clone, Debug)]
@@ -19,6 +19,10 @@ pub struct Input {
 
 fn version(metadata: &Metadata) -> (u64, Option<SystemTime>) {
     (metadata.len(), metadata.modified().ok())
+}
+
+fn changed() -> Error {
+    ErrorKind::Unreadable.because("the file changed while it was being read; try again once it is saved")
 }
 
 impl Input {
@@ -45,10 +49,7 @@ impl Input {
 
     /// Fails if the file was written to since it was opened.
     pub fn check_unchanged(&self) -> Result<()> {
-        if version(&self.file.metadata()?) == self.version {
-            return Ok(());
-        }
-        Err(ErrorKind::Unreadable.because("the file changed while it was being read; try again once it is saved"))
+        if version(&self.file.metadata()?) == self.version { Ok(()) } else { Err(changed()) }
     }
 
     /// Whether `other` describes this very file.
@@ -71,6 +72,10 @@ impl Read for Input {
         let count = std::os::unix::fs::FileExt::read_at(&*self.file, &mut buffer[..wanted], self.position)?;
         #[cfg(windows)]
         let count = std::os::windows::fs::FileExt::seek_read(&*self.file, &mut buffer[..wanted], self.position)?;
+        // It may be back at its old size, within one tick of its clock, by the time that it is checked.
+        if count == 0 && wanted > 0 {
+            return Err(io::Error::other(changed()));
+        }
         self.position += count as u64;
         Ok(count)
     }

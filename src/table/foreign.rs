@@ -24,7 +24,7 @@ pub fn column(field: &Field, parts: &[ArrayRef]) -> Result<Column> {
     let array = column.array.clone();
     match (field.extension_type_name(), array.data_type()) {
         (Some("arrow.uuid"), DataType::LargeBinary) => {
-            column.array = texts(&array, |row| uuid(&json::cell(&array, row)))
+            column.array = texts(&array, |row| uuid(&json::cell(&array, row)));
         }
         (Some("arrow.bool8"), DataType::Int64) => column.array = types::cast(&array, &DataType::Boolean)?,
         (Some("pandas.period"), DataType::Int64) => date_periods(&mut column, field),
@@ -151,13 +151,13 @@ fn flags<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> Option<BooleanArray
 pub fn add_range_index(table: &mut Table, schema: &Schema) {
     let notes: Value = schema.metadata().get("pandas").and_then(|text| text.parse().ok()).unwrap_or_default();
     let index = &notes["index_columns"][0];
-    let (Some(name), [Some(start), Some(stop), Some(step)]) =
+    let (Some(name), [Some(start), Some(end), Some(step)]) =
         (index["name"].as_str(), ["start", "stop", "step"].map(|key| index[key].as_i64()))
     else {
         return;
     };
     let labels = std::iter::successors(Some(start), |label| label.checked_add(step))
-        .take_while(|&label| if step > 0 { label < stop } else { label > stop });
+        .take_while(|&label| if step > 0 { label < end } else { label > end });
     let labels = Int64Array::from(labels.take(table.rows + 1).collect::<Vec<_>>());
     // The note outlives a filter or a split of the rows, and then says nothing about them.
     if labels.len() == table.rows && table.columns.iter().all(|column| column.name != name) {
