@@ -6,6 +6,7 @@ import sys
 import duckdb
 import pytest
 
+from harness import write_workbook
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.workspace.naming import spelled
 
@@ -119,6 +120,17 @@ def test_the_only_sheet_or_table_answers_to_both_names(data, served):
     data.database("shop.db", "stock")
     assert served.gate.table("book_data") is served.gate.table("book", 0)
     assert served.gate.table("shop") is served.gate.table("shop_stock")
+
+
+@pytest.mark.parametrize("filled", ["Sheet1", "Sheet3"])
+async def test_blank_sheets_leave_the_workbook_s_name_to_the_filled_one(data, client, parses, filled):
+    sheets = {"Sheet1": [], "Sheet2": [], "Sheet3": [], filled: [["mark", "amount"], [filled, 1]]}
+    write_workbook(data.place("book.xlsx"), sheets)
+    for _ in range(2):
+        assert (await client.call("query", sql="from book"))["rows"] == [[filled, 1]]
+    assert len(parses.seen) == 3
+    write_workbook(data.place("book.xlsx"), sheets | {"Sheet2": [["a header alone"]]})
+    assert "book_sheet2" in (await client.call("query", sql="from book"))["message"]
 
 
 def test_twins_keep_their_names_as_others_come(data, marks):

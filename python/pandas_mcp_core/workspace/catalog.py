@@ -80,9 +80,16 @@ def _datasets(file: DataFile, sheets: Sheets) -> Iterator[Dataset]:
 class Catalog:
     """Thread-safe. Two calls may both open a workbook for its sheets' names; neither waits for the other."""
 
-    def __init__(self, folders: Folders, sheets_of: Callable[[Path, Call], Sheets], max_saved_size: int) -> None:
+    def __init__(
+        self,
+        folders: Folders,
+        sheets_of: Callable[[Path, Call], Sheets],
+        only_filled_sheet: Callable[[Path, Call], str | None],
+        max_saved_size: int,
+    ) -> None:
         self._folders = folders
         self._sheets_of = sheets_of
+        self._only_filled_sheet = only_filled_sheet
         self._saved = Saved(max_saved_size)
         self._families: dict[str, _Family] = {}
         self._index: Index | None = None
@@ -133,12 +140,15 @@ class Catalog:
         for thorough in (False, True):
             view = self.view(call, thorough=thorough)
             rank, found = view.claimants(key)
-            if whole_file and rank == _ALIAS and len({dataset.path for dataset in found}) == 1 < len(found):
+            is_one_file = rank == _ALIAS and len({dataset.path for dataset in found}) == 1 < len(found)
+            if whole_file and is_one_file:
                 return Dataset(found[0].path, None, (key,))
             if len(found) == 1 and (thorough or found[0].path is None or found[0].path.exists()):
                 return found[0]
         if not found:
             return None
+        if is_one_file and (path := found[0].path) and (sheet := self._only_filled_sheet(path, call or Call())):
+            return Dataset(path, sheet, (key,))
         choices = [f"{view.name_of(dataset)} ({dataset.source})" for dataset in found[:CHOICES_LISTED]]
         raise Error("not_found", f'"{name}" could be any of {_listed(choices, len(found))}. Use one of these names.')
 

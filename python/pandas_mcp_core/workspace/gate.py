@@ -70,7 +70,7 @@ class Gate:
         self._held_options: dict[Path, dict[str | None, Options]] = {}
         self._option_changes = 0
         self.cache = Cache(settings.cache_size)
-        self.catalog = Catalog(self._folders, self._sheets_of, settings.max_saved_size)
+        self.catalog = Catalog(self._folders, self._sheets_of, self._only_filled_sheet, settings.max_saved_size)
 
     def open(self, path: AnyPath) -> OpenFile:
         """The file's bytes, through a descriptor of its own. Use it in a `with` block."""
@@ -173,6 +173,19 @@ class Gate:
     def _sheets_of(self, path: Path, call: Call) -> Sheets:
         with self._request(path, call, keep=False) as request:
             return request.outline.sheets
+
+    def _only_filled_sheet(self, path: Path, call: Call) -> str | None:
+        """Of a workbook whose other sheets are blank, as Excel's spare ones are. It reads two filled ones at most."""
+        with self._request(path, call) as request:
+            names = (name for name, kind, _ in request.outline.sheets if kind == "sheet")
+            filled = (name for name in names if request.tables([name], [self._held(path, name)])[0].columns)
+            try:
+                first, second = next(filled, None), next(filled, None)
+            except Error:
+                # A sheet that cannot be read is not known to be blank.
+                call.raise_if_cancelled()
+                return None
+        return first if second is None else None
 
     def stamp(self, path: Path) -> Hashable:
         """Equal to an earlier one only if the file's tables are the same. It opens nothing, so it is cheap."""
