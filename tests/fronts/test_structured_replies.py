@@ -72,6 +72,7 @@ async def test_both_forms_are_whole_and_valid_for_answers_cuts_and_failures(conn
     if limit > 1000:
         for name, keys in seen.items():
             assert set(declared(output_schema(name))) - keys <= {"truncated", "next_offset", "download_url"}, name
+        assert seen["export_result"] <= set(declared(output_schema("export_result")))
 
 
 async def test_a_reply_that_may_hold_images_has_one_form(mcp):

@@ -100,7 +100,13 @@ class _Joins(_Reply, total=False):
 class _Export(_Reply, total=False):
     path: str
     download_url: str
+    format: str
     rows_written: int
+    row_count: int
+    column_count: int
+    size_bytes: int
+    warnings: list[str]
+    preview: str
 
 
 class _ChartPage(_Reply, total=False):
