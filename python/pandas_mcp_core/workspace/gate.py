@@ -8,10 +8,11 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
@@ -19,6 +20,7 @@ from pandas_mcp_core.table import ReadOptions, Table, read_tables
 from pandas_mcp_core.workspace.cache import Cache
 from pandas_mcp_core.workspace.call import Call
 from pandas_mcp_core.workspace.catalog import Catalog, Sheets
+from pandas_mcp_core.workspace.default_sheet import DefaultSheet, others_warning
 from pandas_mcp_core.workspace.files import AnyPath, Files, OpenFile, ParquetFolder, stamp
 from pandas_mcp_core.workspace.folders import Folders
 from pandas_mcp_core.workspace.naming import key_of
@@ -57,6 +59,8 @@ class Reading:
     sheets: list[str | None]
     tables: list[Table]
     options: list[Options]
+    unnamed: str | None = None
+    """A warning, if no sheet was named and the file has others."""
 
 
 class Gate:
@@ -69,6 +73,7 @@ class Gate:
         # By file, then by sheet; the sheet None stands for all that have no entry. They outlive edits to the file.
         self._held_options: dict[Path, dict[str | None, Options]] = {}
         self._option_changes = 0
+        self._default_sheets: WeakKeyDictionary[Table, Table] = WeakKeyDictionary()
         self.cache = Cache(settings.cache_size)
         self.catalog = Catalog(self._folders, self._sheets_of, self._only_filled_sheet, settings.max_saved_size)
 
@@ -94,7 +99,12 @@ class Gate:
         self, source: AnyPath, sheet: Sheet = None, options: Options | None = None, call: Call | None = None
     ) -> Table:
         """One table, by dataset name or path: the same object until the file changes. `options` are for this read."""
-        return self.read(source, sheet, options, call).tables[0]
+        reading = self.read(source, sheet, options, call)
+        table = reading.tables[0]
+        if not reading.unnamed:
+            return table
+        with self._lock:
+            return self._default_sheets.setdefault(table, DefaultSheet(table, reading.unnamed))
 
     def read(
         self,
@@ -124,10 +134,27 @@ class Gate:
             path = request.file.path
             in_force = [_merged(self._held(path, name), options) for name in sheets]
             reading = Reading(request.outline, sheets, request.tables(sheets, in_force), in_force)
+            if sheet is None and named_sheet is None and not every_sheet:
+                reading = self._by_default(request, reading, options)
             if hold_options and options is not None:
                 self._hold(path, None if sheet is None and named_sheet is None else sheets[0], options)
         self._folders.note_opened(path)
         return reading
+
+    def _by_default(self, request: "_Request", reading: Reading, options: Options | None) -> Reading:
+        """Blank sheets at the front are passed over."""
+        path, outline = request.file.path, request.outline
+        others = {name: hidden for name, kind, hidden in outline.sheets if kind != "chart"}
+        for name in [name for name, hidden in others.items() if not hidden]:
+            if reading.tables[0].columns:
+                break
+            in_force = [_merged(self._held(path, name), options)]
+            reading = Reading(outline, [name], request.tables([name], in_force), in_force)
+            del others[name]
+        if not (unread := [name for name in others if name not in reading.sheets]):
+            return reading
+        noun = "table" if outline.type == "sqlite" else "sheet"
+        return replace(reading, unnamed=others_warning(noun, path.name, reading.sheets[0], unread))
 
     def _locate(self, source: AnyPath, call: Call, *, whole_file: bool) -> tuple[AnyPath | Table, str | None]:
         """A path or a saved table, and the sheet that `source` itself names."""
