@@ -6,6 +6,7 @@ BIN := $(abspath $(VENV))/bin
 
 # One build folder for every checkout, and one profile for the extension and the Rust tests.
 export CARGO_TARGET_DIR ?= $(HOME)/.cache/pandas-mcp-server/target
+export PYO3_BUILD_EXTENSION_MODULE := 1
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(BIN):$(HOME)/.cargo/bin:$(PATH)
 
@@ -18,7 +19,7 @@ demo: install ## Analyse the shop data in examples/ through an MCP client
 	$(BIN)/python examples/demo.py
 
 test: install browser ## Run the Rust and Python tests
-	cargo test --release --locked --lib
+	cargo test --release --locked --features python --lib
 	$(BIN)/python -m mypy.stubtest pandas_mcp_core._core
 	$(BIN)/pytest -q
 

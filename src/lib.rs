@@ -9,7 +9,8 @@ pub mod limits;
 mod names;
 pub mod profile;
 pub mod progress;
-#[cfg(feature = "python")]
+// Tests keep the feature, so as to share every dependency's build with the extension, but link no interpreter.
+#[cfg(all(feature = "python", not(test)))]
 mod python;
 pub mod read;
 pub mod table;

@@ -6,7 +6,7 @@ use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
     DurationMicrosecondType, DurationMillisecondType, DurationNanosecondType, DurationSecondType, Float32Type,
-    Float64Type, Int64Type,
+    Float64Type, Int64Type, Time64MicrosecondType,
 };
 use arrow_cast::display::array_value_to_string;
 use arrow_schema::{DataType, TimeUnit};
@@ -15,6 +15,7 @@ use serde_json::Value;
 use super::Table;
 use super::text::Texts;
 use super::types::EXACT_IN_DOUBLE;
+use crate::infer::parsed::DAY;
 
 /// Rows of a table, as lists of cells.
 pub fn rows(table: &Table, offset: usize, limit: usize) -> Vec<Vec<Value>> {
@@ -61,6 +62,10 @@ pub fn cell(array: &dyn Array, row: usize) -> Value {
         T::Struct(fields) => {
             let parts = fields.iter().zip(array.as_struct().columns());
             parts.map(|(field, part)| (field.name().clone(), cell(part, row))).collect()
+        }
+        // SQL allows a time of day to be its end, which Arrow cannot format.
+        T::Time64(TimeUnit::Microsecond) if array.as_primitive::<Time64MicrosecondType>().value(row) == DAY => {
+            "24:00:00".into()
         }
         other if other.is_numeric() => digits(text()),
         _ => text().into(),
@@ -118,6 +123,11 @@ mod tests {
         assert_eq!(digits("12.50".into()), json!(12.5));
         assert_eq!(digits("100.00".into()), json!(100));
         assert_eq!(digits("0.12345678901234567891".into()), json!("0.12345678901234567891"));
+    }
+
+    #[test]
+    fn the_end_of_the_day_is_a_time() {
+        assert_eq!(cell(&arrow_array::Time64MicrosecondArray::from(vec![DAY]), 0), json!("24:00:00"));
     }
 
     #[test]

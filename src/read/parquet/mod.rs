@@ -108,15 +108,22 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn parts(&self, metadata: &ArrowReaderMetadata, at: usize) -> Result<Vec<ArrayRef>> {
         let mask = ProjectionMask::roots(metadata.parquet_schema(), [at]);
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.input.clone(), metadata.clone());
+        let groups: Vec<usize> = (0..metadata.metadata().num_row_groups()).collect();
+        // Each row group has its own dictionary, and a batch that spans two would be spelled out and coded again.
+        let is_coded = *metadata.schema().field(at).data_type() == types::coded_text();
         let (mut parts, mut rows) = (Vec::new(), 0);
-        for batch in builder.with_projection(mask).with_batch_size(BATCH_ROWS).build().map_err(damaged)? {
-            self.progress.check()?;
-            let part = batch.map_err(damaged)?.column(0).clone();
-            rows += part.len();
-            parts.push(part);
-            if rows > self.rows {
-                break;
+        for together in groups.chunks(if is_coded { 1 } else { usize::MAX }) {
+            let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.input.clone(), metadata.clone());
+            let builder = builder.with_row_groups(together.to_vec()).with_projection(mask.clone());
+            let most_rows = if is_coded { metadata.metadata().row_group(together[0]).num_rows() } else { i64::MAX };
+            for batch in builder.with_batch_size((most_rows as usize).clamp(1, BATCH_ROWS)).build().map_err(damaged)? {
+                self.progress.check()?;
+                let part = batch.map_err(damaged)?.column(0).clone();
+                rows += part.len();
+                parts.push(part);
+                if rows > self.rows {
+                    return Err(damaged("its columns differ in length"));
+                }
             }
         }
         if rows == self.rows { Ok(parts) } else { Err(damaged("its columns differ in length")) }

@@ -309,8 +309,6 @@ fn finish(
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
-
     use crate::progress::Progress;
     use crate::read::{Extent, Options, Source};
 
@@ -319,8 +317,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         let numbers = ["1", "-20", "", "3.5", "NA", "\"4\""];
         let texts = ["a", "é", "", "\"b,\n\"\"c\"\"\"", "\"\r\n\n\"", "5\" nail", "\"open", "x,extra", "\n", "\r"];
+        let path = std::env::temp_dir().join(format!("chunks-{}.csv", std::process::id()));
         for case in 0..60 {
-            let mut file = tempfile::NamedTempFile::new().unwrap();
             let mut text = String::from("id,n,text\n");
             // Past the start that is read in one piece, so that waves end everywhere too.
             for row in 0..if case % 6 == 0 { 9000 } else { 200 } {
@@ -328,8 +326,8 @@ mod tests {
                     (numbers[random.usize(..numbers.len())], texts[random.usize(..=case % texts.len())]);
                 text += &[&row.to_string(), ",", number, ",", cell, ["\n", "\r\n"][case % 2]].concat();
             }
-            file.write_all(text.as_bytes()).unwrap();
-            let source = Source::open(file.path(), None, u64::MAX).unwrap();
+            std::fs::write(&path, text).unwrap();
+            let source = Source::open(&path, None, u64::MAX).unwrap();
             let read = |chunk_bytes| {
                 let extent = Extent { chunk_bytes, ..Extent::default() };
                 let table = source.read(&[None], &Options::default(), extent, &Progress::default()).unwrap().remove(0);
@@ -337,5 +335,6 @@ mod tests {
             };
             assert_eq!(read(Some(random.usize(3..90))), read(None), "case {case}");
         }
+        std::fs::remove_file(path).unwrap();
     }
 }
