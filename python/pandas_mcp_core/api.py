@@ -49,7 +49,8 @@ def read_table(
 ) -> Table:
     """Read a file into typed columns. Whatever was guessed or set aside is in `table.warnings`.
 
-    `sheet` is the name, or the index from 0, of a worksheet or SQLite table; the default is the first visible one.
+    `sheet` is the name, or the index from 0, of a worksheet or SQLite table; the default is the first visible one
+    that is not blank.
     With `infer_types=False`, text cells stay as written. `header_row` counts from 1, and 0 means no header.
     An option left at None is detected.
     """
@@ -62,7 +63,12 @@ def read_table(
         decimal=decimal,
         day_first=day_first,
     )
-    return read_tables(source, [source.find_sheet(sheet)], options)[0]
+    names = [source.find_sheet(sheet)]
+    if sheet is None:
+        names += [name for name, _, hidden in source.sheets if not hidden and name != names[0]]
+    tables = (read_tables(source, [name], options)[0] for name in names)
+    first = next(tables)
+    return first if first.columns else next((table for table in tables if table.columns), first)
 
 
 def read_metadata(

@@ -8,9 +8,6 @@ use arrow_schema::DataType;
 use super::distinct::Present;
 use crate::table::text::Texts;
 
-/// Floats are summed in blocks of this many, which keeps rounding from growing with the column.
-const BLOCK: usize = 256;
-
 /// The rows of the least and the greatest value, for a type that has an order.
 pub fn rows(array: &dyn Array) -> Option<(usize, usize)> {
     use DataType as T;
@@ -61,13 +58,13 @@ pub fn mean(array: &dyn Array) -> Option<f64> {
         DataType::UInt64 => whole_sum(array, array.as_primitive::<UInt64Type>().values()) / count,
         DataType::Float64 => {
             let values = array.as_primitive::<Float64Type>().values();
-            let mean = float_sum(array, |row| values[row]) / count;
+            let mean = float_mean(array, count, |row| values[row]);
             // The sum of finite numbers may overflow where their mean does not.
-            if mean.is_finite() { mean } else { float_sum(array, |row| values[row] / count) }
+            if mean.is_finite() { mean } else { float_mean(array, 1.0, |row| values[row] / count) }
         }
         DataType::Decimal128(_, scale) => {
             let values = array.as_primitive::<Decimal128Type>().values();
-            float_sum(array, |row| values[row] as f64) / count / 10f64.powi((*scale).into())
+            float_mean(array, count, |row| values[row] as f64) / 10f64.powi((*scale).into())
         }
         DataType::Decimal256(..) => return mean(&arrow_cast::cast(array, &DataType::Float64).ok()?),
         _ => return None,
@@ -81,13 +78,15 @@ fn whole_sum<T: Copy + Into<i128>>(array: &dyn Array, values: &[T]) -> f64 {
     sum as f64
 }
 
-fn float_sum(array: &dyn Array, value: impl Fn(usize) -> f64) -> f64 {
-    let (mut total, mut block, mut in_block) = (0.0, 0.0, 0);
+/// The mean of `count` values. What each addition rounds off is kept, so equal values have just their own mean.
+fn float_mean(array: &dyn Array, count: f64, value: impl Fn(usize) -> f64) -> f64 {
+    let (mut sum, mut lost) = (0.0, 0.0);
     Present::of(array).for_each(|row| {
-        (block, in_block) = (block + value(row), in_block + 1);
-        if in_block == BLOCK {
-            (total, block, in_block) = (total + block, 0.0, 0);
-        }
+        let (before, value) = (sum, value(row));
+        sum += value;
+        let taken = sum - before;
+        lost += (before - (sum - taken)) + (value - taken);
     });
-    total + block
+    let rough: f64 = sum / count;
+    if rough.is_finite() { rough + (rough.mul_add(-count, sum) + lost) / count } else { rough }
 }

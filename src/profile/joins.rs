@@ -65,6 +65,8 @@ pub struct Join<'a> {
     warning: Option<String>,
     #[serde(skip)]
     matched_values: usize,
+    #[serde(skip)]
+    names: Kinship,
 }
 
 struct Candidate<'a> {
@@ -173,6 +175,12 @@ pub fn find<'a>(tables: &[(&'a str, &'a Table)]) -> Vec<Join<'a>> {
     let between = |(a, b): (usize, usize)| {
         let pairs = candidates[a].iter().flat_map(|one| candidates[b].iter().map(move |other| (one, other)));
         let mut joins: Vec<_> = pairs.filter_map(|(one, other)| judge(one, other)).collect();
+        // Beside a key that is named after its table, another column that matches is likely a copy, such as an address.
+        if joins.iter().any(|join| join.names == Kinship::NamedAfter) {
+            for join in joins.iter_mut().filter(|join| join.names != Kinship::NamedAfter) {
+                join.confidence = join.confidence.max(Confidence::Medium);
+            }
+        }
         joins.sort_by_key(rank);
         joins.truncate(PER_PAIR);
         joins
@@ -287,6 +295,7 @@ fn judge<'a>(one: &Candidate<'a>, other: &Candidate<'a>) -> Option<Join<'a>> {
         confidence,
         warning: warning(left, right, &met),
         matched_values: met.values,
+        names,
     })
 }
 

@@ -97,6 +97,11 @@ def test_sheets_by_name_index_or_hash(tmp_path):
         pmc.read_table(book, "Frist")
 
 
+def test_a_blank_first_sheet_is_passed_over(tmp_path):
+    book = write_workbook(tmp_path / "b.xlsx", {"Sheet1": [], "Data": [["a"], [1]]})
+    assert (pmc.read_table(book).info["sheet"], pmc.read_table(book, 0).shape) == ("Data", (0, 0))
+
+
 def test_mistakes_are_named(path):
     with pytest.raises(pmc.Error, match=r'sales\.csv: no column "Regoin"; did you mean "Region"'):
         pmc.value_counts(path, "Regoin")

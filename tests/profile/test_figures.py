@@ -74,6 +74,11 @@ def test_constant_single_and_empty_columns():
         assert (one(empty)["min"], one(empty)["unique_count"], one(empty).get("mean")) == (None, 0, None)
 
 
+@pytest.mark.parametrize("values", [[19.99] * 100, [0.1] * 3000, [1e9 + 0.1] * 999 + [np.nextafter(1e9 + 0.1, 2e9)]])
+def test_the_mean_of_equal_values_is_that_value(values):
+    assert one(values)["mean"] == values[0]
+
+
 def test_infinities_are_left_out_of_the_figures():
     column = one([1.0, 2.0, 6.0, np.inf, -np.inf])
     assert (column["min"], column["max"], column["mean"], column["median"]) == ("-Infinity", "Infinity", 3, 2)

@@ -3,9 +3,9 @@ import random
 import pandas as pd
 import pyarrow as pa
 import pytest
-from harness import write_csv, write_workbook
 
 import pandas_mcp_core as pmc
+from harness import write_csv, write_workbook
 
 
 def joins(**tables):
@@ -50,6 +50,12 @@ def test_distinctive_values_convince_without_names():
     assert keys(joins(sales={"item": codes[:20] * 3}, stock={"article": codes})) == ["sales.item > stock.article"]
     scattered = [n * 7919 + 100_003 for n in range(50)]
     assert keys(joins(a={"buyer_no": scattered[:30] * 2}, b={"account": scattered})) == ["a.buyer_no > b.account"]
+
+
+def test_a_copied_column_ranks_below_the_real_key():
+    codes = [f"Z{n}" for n in range(9)]
+    found = joins(customers={"id": range(9), "zip": codes}, bills={"customer_id": [*range(9)] * 2, "zip": codes * 2})
+    assert [(join["left_column"], join["confidence"]) for join in found] == [("customer_id", "high"), ("zip", "medium")]
 
 
 def test_one_to_one_and_keys_of_another_type():

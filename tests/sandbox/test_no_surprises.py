@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from harness import write_csv, write_workbook
 
 WITH_TOTAL = [["item", "amount"], ["a", 10], ["b", 20], ["c", 30], ["Total", 60]]

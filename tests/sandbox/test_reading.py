@@ -80,7 +80,7 @@ def test_listings_show_what_the_policy_shows(any_box, tmp_path):
         d = pathlib.Path(folder)
         relative = lambda paths: sorted(os.path.relpath(path, d) for path in paths)
         {
-            "listdir": [os.listdir(d), relative(d.iterdir()), os.listdir(), os.listdir(bytes(d))],
+            "listdir": [os.listdir(d), relative(d.iterdir()), d.name in os.listdir(), os.listdir(bytes(d))],
             "glob": [relative(glob.glob(f"{d}/**/*.csv", recursive=True)), relative(d.rglob("*.csv"))],
             "walk": [files for _, _, files in os.walk(d)],
             "exists": [os.path.exists(p) for p in [d, d / "a.csv", d / "no.csv", d / "link.csv", outside]],
@@ -90,7 +90,7 @@ def test_listings_show_what_the_policy_shows(any_box, tmp_path):
         }
     """
     assert any_box.value(code, folder=any_box.data, outside=outside) == {
-        "listdir": [["2024", "a.csv"], ["2024", "a.csv"], [], ["2024", "a.csv"]],
+        "listdir": [["2024", "a.csv"], ["2024", "a.csv"], True, ["2024", "a.csv"]],
         "glob": [["2024/b.csv", "a.csv"]] * 2,
         "walk": [["a.csv"], ["b.csv"]],
         "exists": [True, True, False, False, False],

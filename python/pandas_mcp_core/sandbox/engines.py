@@ -104,7 +104,7 @@ class Engines:
     def _converse(self, engine: Worker, query: Query, run: Run, result: int, sources: dict[str, Table]) -> Message:
         def table(request: Message, lent: ExitStack) -> Answer:
             name = channel.field(request, "name", str)
-            sources[name] = query.tables[name] if name in query.tables else self._named(name, run)
+            sources[name] = self._named(name, query, run)
             return lend(self._sharing.coded_table(sources[name]), lent)
 
         def names(request: Message, lent: ExitStack) -> Answer:
@@ -113,10 +113,11 @@ class Engines:
         job = {"sql": query.sql, "offset": query.offset, "limit": query.limit, "clock": query.clock}
         return converse(engine, job, [result], {"table": table, "names": names})
 
-    def _named(self, name: str, run: Run) -> Table:
-        table = self._workspace.gate.table(name, call=run.call)
+    def _named(self, name: str, query: Query, run: Run) -> Table:
+        table = query.tables[name] if name in query.tables else self._workspace.gate.table(name, call=run.call)
         if not table.columns:
-            raise Error("unreadable", f"{name} is empty: it has no columns.")
+            subject = "The source" if name in query.tables else name
+            raise Error("unreadable", f"{subject} is empty: it has no columns.")
         return table
 
     def _take(self, run: Run) -> Worker:

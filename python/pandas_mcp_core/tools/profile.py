@@ -68,7 +68,7 @@ def _check_count(count: int) -> None:
     if count > MAX_JOIN_SOURCES:
         raise Error(
             "invalid_argument",
-            f"There are more than {MAX_JOIN_SOURCES} datasets to compare. Name some in sources; list_datasets shows them.",
+            f"At most {MAX_JOIN_SOURCES} datasets can be compared. Name some in sources; list_datasets shows them.",
         )
 
 

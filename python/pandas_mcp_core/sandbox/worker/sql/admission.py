@@ -7,6 +7,7 @@ from typing import Any
 
 import duckdb
 
+from pandas_mcp_core import _core
 from pandas_mcp_core.errors import Error
 from pandas_mcp_core.sandbox.identifiers import folded, quoted
 from pandas_mcp_core.sandbox.worker.sql.pivots import without_discovery
@@ -156,10 +157,15 @@ def _table_name(node: Node, in_scope: frozenset[str]) -> str | None:
         return None
     if schema not in ("", "main"):
         written = ".".join([*outer, name])
+        way_out = (
+            f"A file's name goes in single quotes: FROM '{written}'."
+            if name.lower() in _core.DATA_EXTENSIONS
+            else f"A database's table or a workbook's sheet is named as in {outer[-1]}_{name}."
+        )
         raise Error(
             "invalid_argument",
             f"There is no table {written}, as there are no schemas. SHOW TABLES lists the datasets, and DESCRIBE name "
-            f"their columns. A file's name goes in single quotes: FROM '{written}'.",
+            f"their columns. {way_out}",
         )
     return name
 
