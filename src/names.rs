@@ -56,10 +56,10 @@ fn nearest<'a>(key: &str, names: &[&'a str]) -> Option<&'a str> {
 /// Names blank columns `column_3` and repeats `name_2`, leaving every other name alone. Returns the new names.
 pub fn make_unique(names: &mut [String]) -> Vec<String> {
     let mut taken: HashSet<String> = names.iter().cloned().collect();
-    let mut uses: HashMap<String, usize> = HashMap::new();
+    let mut counts: HashMap<String, usize> = HashMap::new();
     let mut given = Vec::new();
     for (position, name) in names.iter_mut().enumerate() {
-        let used = uses.entry(name.clone()).or_default();
+        let used = counts.entry(name.clone()).or_default();
         *used += 1;
         if *used == 1 && !name.is_empty() {
             continue;

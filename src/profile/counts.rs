@@ -15,7 +15,7 @@ use crate::table::{Column, Table, json, types};
 
 /// The counts of one column, under the keys of `interpret_column_data`.
 #[derive(Serialize)]
-pub struct Counts<'a> {
+pub struct Tally<'a> {
     column_name: &'a str,
     data_type: &'static str,
     total_values: usize,
@@ -26,7 +26,7 @@ pub struct Counts<'a> {
 }
 
 /// For each column, up to `limit` values after the first `offset`.
-pub fn table(table: &Table, offset: usize, limit: usize) -> Vec<Counts<'_>> {
+pub fn table(table: &Table, offset: usize, limit: usize) -> Vec<Tally<'_>> {
     table.columns.par_iter().with_max_len(1).map(|each| column(each, offset, limit)).collect()
 }
 
@@ -47,10 +47,10 @@ pub(super) fn most_frequent(array: &dyn Array, limit: usize) -> (Vec<Group>, usi
     (groups, unique_count)
 }
 
-fn column(column: &Column, offset: usize, limit: usize) -> Counts<'_> {
+fn column(column: &Column, offset: usize, limit: usize) -> Tally<'_> {
     let array = column.array.as_ref();
     let (groups, unique_count) = most_frequent(array, offset.saturating_add(limit));
-    Counts {
+    Tally {
         column_name: &column.name,
         data_type: types::name(array.data_type()),
         total_values: array.len(),

@@ -162,7 +162,7 @@ impl<'a> Present<'a> {
         let (hasher, slots) = (RandomState::default(), (self.rows * FILTER_BITS_PER_ROW).min(u32::MAX as usize));
         let mut places: Vec<u32> = Vec::with_capacity(self.rows);
         self.runs().for_each(|run| {
-            places.extend(run.map(|row| (((hasher.hash_one(key(row)) >> 32) * slots as u64) >> 32) as u32))
+            places.extend(run.map(|row| (((hasher.hash_one(key(row)) >> 32) * slots as u64) >> 32) as u32));
         });
         // For 32 slots: which were hit at all, and which more than once.
         let mut hits = vec![[0u32; 2]; slots.div_ceil(32)];
@@ -243,13 +243,13 @@ pub fn repeated_rows(table: &Table) -> Vec<usize> {
     let key = |column: usize, row: usize| {
         columns[column].0.is_none_or(|nulls| nulls.is_valid(row)).then(|| columns[column].1.get(row))
     };
-    let (hasher, mut hashes) = (RandomState::default(), vec![0u64; table.rows]);
+    let (state, mut hashes) = (RandomState::default(), vec![0u64; table.rows]);
     hashes.par_chunks_mut(HASHED_TOGETHER).enumerate().for_each(|(part, hashes)| {
         for column in 0..columns.len() {
             for (row, hash) in (part * HASHED_TOGETHER..).zip(hashes.iter_mut()) {
                 *hash = match key(column, row) {
-                    Some((number, "")) => hasher.hash_one((*hash, number)),
-                    other => hasher.hash_one((*hash, other)),
+                    Some((number, "")) => state.hash_one((*hash, number)),
+                    other => state.hash_one((*hash, other)),
                 };
             }
         }

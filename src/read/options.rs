@@ -52,10 +52,10 @@ impl Options {
             "day_first" => self.hints.order = Some(if flag()? { Order::DayFirst } else { Order::MonthFirst }),
             "encoding" => self.encoding = Some(value.as_str().ok_or("a name such as \"cp1252\"")?.to_owned()),
             "header_row" => {
-                self.header_row = Some(value.as_u64().ok_or("a row number from 1, or 0 for no header")? as usize)
+                self.header_row = Some(value.as_u64().ok_or("a row number from 1, or 0 for no header")? as usize);
             }
             "decimal" => {
-                self.hints.mark = Some(serde_json::from_value::<Mark>(value.clone()).or(Err("\".\" or \",\""))?)
+                self.hints.mark = Some(serde_json::from_value::<Mark>(value.clone()).or(Err("\".\" or \",\""))?);
             }
             _ => {
                 self.delimiter = Some(match value.as_str().map(str::as_bytes) {
