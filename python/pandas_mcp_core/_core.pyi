@@ -3,6 +3,19 @@
 import os
 from typing import Literal, Self, final
 
+__all__ = [
+    "DATA_EXTENSIONS",
+    "DEFAULT_MAX_FILE_SIZE",
+    "Columns",
+    "Progress",
+    "Source",
+    "__version__",
+    "confine",
+    "folder_files",
+    "write_arrow",
+    "write_table",
+]
+
 __version__: str
 DEFAULT_MAX_FILE_SIZE: int
 DATA_EXTENSIONS: list[str]

@@ -71,6 +71,8 @@ enum Inner {
     Strict,
     /// It may also stand for itself.
     DoubledOrBare,
+    /// The same, but those that stand for themselves come in pairs, so the second of a pair ends no cell.
+    Paired,
     /// It is never doubled.
     Bare,
 }
@@ -117,7 +119,8 @@ pub fn record(
     };
     let escaped = Rules { dialect: Dialect { backslash: true, ..dialect }, ..strict };
     let strays = (0..STRAY_CANDIDATES).map(|stray| Rules { stray: Some(stray), ..strict });
-    let mut repairs = [escaped, sloppy, Rules { inner: Inner::Bare, ..strict }].into_iter().chain(strays);
+    let [paired, bare] = [Inner::Paired, Inner::Bare].map(|inner| Rules { inner, ..strict });
+    let mut repairs = [escaped, sloppy, paired, bare].into_iter().chain(strays);
     let near = || {
         let bytes = &window.bytes[start..reach.min(window.bytes.len())];
         let end = memchr::memchr2_iter(b'\n', b'\r', bytes).nth(SLOPPY_CELL_LINES).map_or(reach, |at| start + at + 1);
@@ -198,7 +201,7 @@ fn quoted(window: Window<'_>, start: usize, rules: Rules, out: &mut Vec<u8>) -> 
     let escape = if dialect.backslash { b'\\' } else { dialect.quote };
     // A quote that is not closed within the longest cell is a stray one.
     let reach = text.len().min(start + limits::CELL_BYTES + 1);
-    let mut at = start;
+    let (mut at, mut in_pair) = (start, false);
     loop {
         let Some(found) = text.get(at..reach).and_then(|rest| memchr::memchr2(dialect.quote, escape, rest)) else {
             return Err(if window.is_last || reach < text.len() { Stop::Malformed } else { Stop::Short });
@@ -211,11 +214,12 @@ fn quoted(window: Window<'_>, start: usize, rules: Rules, out: &mut Vec<u8>) -> 
             at += 1;
         } else if text[at] == dialect.quote {
             let after = at + 1 + if dialect.delimiter == b' ' { 0 } else { count_spaces(&text[at + 1..]) };
-            if text.get(after).is_none_or(|next| [dialect.delimiter, b'\n', b'\r'].contains(next)) {
+            if !in_pair && text.get(after).is_none_or(|next| [dialect.delimiter, b'\n', b'\r'].contains(next)) {
                 return Ok(after);
             } else if rules.inner == Inner::Strict {
                 return Err(Stop::Malformed);
             }
+            in_pair = rules.inner == Inner::Paired && !in_pair;
         }
         out.push(text[at]);
         at += 1;
