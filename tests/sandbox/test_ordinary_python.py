@@ -77,7 +77,7 @@ def test_nothing_carries_over_between_calls(any_box):
     draw = "[np.random.rand(), __import__('random').random(), pd.Series(range(10**6)).sample(1).iloc[0]]"
     first = any_box.value(f"pd.options.display.max_rows = 1; pd.left = left = 1; {draw}")
     rows, left, second = any_box.value(f"[pd.options.display.max_rows, hasattr(pd, 'left') or 'left' in dir(), {draw}]")
-    assert (rows, left) == (60, False)
+    assert (rows, left) == (500, False)
     assert all(one != other for one, other in zip(first, second, strict=True))
 
 
