@@ -98,6 +98,11 @@ def test_a_total_that_does_not_add_up_stays_with_a_warning(read_rows):
     assert "Kept row 5" in table.said
 
 
+def test_ordinary_rows_of_a_brand_called_total_get_no_warning(read_rows):
+    table = read_rows([["brand", "litres"], ["Esso", 20], ["Total", 35], ["Aral", 60], ["Total", 41], ["Esso", 33]])
+    assert (len(table.table), table.said) == (5, "")
+
+
 def test_a_product_named_total_counts_towards_the_real_one(read_rows):
     table = read_rows([["product", "n"], ["Soap", 5], ["Total Care", 2], ["Brush", 4], ["Total", 11]])
     assert table.data["product"] == ["Soap", "Total Care", "Brush"]

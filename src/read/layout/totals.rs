@@ -150,7 +150,8 @@ pub fn check(rows: &Rows<'_>, mut labelled: Vec<(usize, Label)>, end: usize, ski
         match label {
             Label::Plain | Label::Longer if is_grand || is_subtotal => totals.push(row),
             Label::Plain | Label::Longer => {
-                let has_numbers = without != Verdict::Silent;
+                // Within the table, a row whose numbers all lie among the others' is a thing of that name.
+                let has_numbers = if is_last { without != Verdict::Silent } else { without == Verdict::Differs };
                 let is_doubtful = (is_plain && is_last) || ((is_plain || is_last) && has_numbers) || best.is_sum();
                 found.doubtful_totals.extend(is_doubtful.then_some(row));
             }
